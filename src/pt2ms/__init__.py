@@ -1,0 +1,1 @@
+"""Migrate PyTorch source code to MindSpore."""

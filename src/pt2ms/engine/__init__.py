@@ -1,0 +1,1 @@
+"""Runs codemods over one file and splices their results into its text."""

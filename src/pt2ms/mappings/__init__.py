@@ -1,0 +1,1 @@
+"""What each PyTorch name becomes, as data."""

@@ -1,0 +1,1 @@
+"""One module per topic, each with a `ROWS` dict. All modules here are loaded."""
