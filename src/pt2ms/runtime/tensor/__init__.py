@@ -1,0 +1,1 @@
+"""Helpers for `torch.*` functions and Tensor methods."""
