@@ -1,0 +1,1 @@
+"""Layers, `torch.nn.functional` and the methods of modules."""
