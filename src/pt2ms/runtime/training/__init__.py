@@ -1,0 +1,1 @@
+"""Helpers for gradients, optimizers, schedulers, mixed precision, seeds and distributed training."""
