@@ -1,0 +1,1 @@
+"""Changes to files, as a diff or on disk."""

@@ -1,0 +1,1 @@
+"""Running a conversion over a text or a project, and its results."""

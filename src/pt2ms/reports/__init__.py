@@ -1,0 +1,1 @@
+"""Accounts of a conversion and of the converter, for people and for programs."""

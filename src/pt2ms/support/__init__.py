@@ -1,0 +1,1 @@
+"""What goes into `ms_compat.py`, and where that file goes."""
