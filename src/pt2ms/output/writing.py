@@ -47,7 +47,9 @@ class WriteError(Exception):
         lines = [f"{display_path(path)}: {problem}" for path, problem in self.problems.items()]
         if not self.written:
             return "\n".join([*lines, "Nothing was written: every file is as it was."])
-        return "\n".join([*lines, "Those files are as they were, and all others are written. Run again to finish."])
+        return "\n".join(
+            [*lines, "Those files are as they were, and all others are written. Run again to finish."]
+        )
 
 
 def write_all(writes: Sequence[Write], journal_folder: Path) -> None:

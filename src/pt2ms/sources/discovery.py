@@ -9,13 +9,13 @@ from pt2ms.findings import SourceError
 from pt2ms.sources.config import UsageError
 from pt2ms.sources.layout import SUPPORT_FILE, common_folder, project_root
 from pt2ms.sources.patterns import Patterns, is_ignored, read_gitignore
+from pt2ms.sources.requirements import is_manifest
 
 StrPath = str | os.PathLike[str]
 
-_SUFFIXES = (".py",)
+_SUFFIXES = (".py", ".ipynb")
 _TOOL_FOLDERS = frozenset(
-    ".git .hg .svn .tox .nox .eggs .ipynb_checkpoints .mypy_cache .pytest_cache .ruff_cache "
-    "__pycache__ __pypackages__ node_modules site-packages".split()
+    [".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__", "__pypackages__", "node_modules", "site-packages"]
 )
 
 
@@ -32,6 +32,8 @@ class Tree:
     files: list[Path] = field(default_factory=list)
     links: list[Path] = field(default_factory=list)
     """Links to code elsewhere, which were not followed."""
+    manifests: list[Path] = field(default_factory=list)
+    """Files that may list dependencies: those under the targets, and those at the root."""
     errors: dict[Path, SourceError] = field(default_factory=dict)
 
 
@@ -63,6 +65,9 @@ def discover(paths: Iterable[StrPath], exclude: Sequence[str] = (), skip: Path |
         elif not any(patterns.verdict(target, False) for patterns in excluded):
             _add_named_file(tree, target)
     tree.files = sorted({path for path in tree.files if path.name != SUPPORT_FILE})
+    if any(target.is_dir() for target in tree.targets):
+        tree.manifests += [path for path in tree.root.glob("*") if is_manifest(str(path)) and path.is_file()]
+    tree.manifests = sorted(set(tree.manifests))
     tree.links = sorted(set(tree.links))
     return tree
 
@@ -92,7 +97,7 @@ def _walk(tree: Tree, target: Path, excluded: list[Patterns], skip: Path | None)
         gitignores = gitignores + read_gitignore(folder)
         try:
             with os.scandir(folder) as listing:
-                entries = [entry for entry in listing if entry.name.endswith(_SUFFIXES) or os.path.isdir(entry)]
+                entries = [entry for entry in listing if _is_of_interest(entry)]
         except OSError as error:
             tree.errors[folder] = SourceError(f"cannot be read: {error.strerror}")
             continue
@@ -108,4 +113,9 @@ def _walk(tree: Tree, target: Path, excluded: list[Patterns], skip: Path | None)
             elif is_folder:
                 stack.append((path, gitignores))
             elif entry.is_file():
-                tree.files.append(path)
+                tree.files += [path] if path.name.endswith(_SUFFIXES) else []
+                tree.manifests += [path] if is_manifest(entry.path) else []
+
+
+def _is_of_interest(entry: os.DirEntry[str]) -> bool:
+    return entry.name.endswith(_SUFFIXES) or is_manifest(entry.path) or os.path.isdir(entry)

@@ -38,17 +38,20 @@ class Definition:
         _, imports = read_module(self.module)
         return frozenset(i for i in imports if i.binds in self._globals and not _is_internal(i))
 
-    @property
-    def reason(self) -> str:
-        """Why plain MindSpore will not do: the docstring's first paragraph."""
-        return " ".join(self.docstring.partition("\n\n")[0].split())
-
 
 def find_definition(name: str) -> Definition | None:
     for module in _modules_by_name().get(name, ()):
         if found := read_module(module)[0].get(name):
             return found
     return None
+
+
+def helper_reason(name: str) -> str:
+    """Why plain MindSpore will not do: the first paragraph of the helper's docstring, or its comment."""
+    if (definition := find_definition(name)) is None:
+        return ""
+    comments = [line[1:] for line in definition.code.split("\n") if line.startswith("#")]
+    return " ".join((definition.docstring.partition("\n\n")[0] or " ".join(comments)).split())
 
 
 @cache

@@ -1,6 +1,8 @@
 """The small `ms_compat.py` that lets scripts in another folder reach the project's real one."""
 
+import ast
 import os
+import re
 from pathlib import Path
 
 _FIRST_LINE = '"""Forwards to the project\'s one ms_compat.py, so that scripts in this folder find it."""'
@@ -21,6 +23,7 @@ if _NAME not in sys.modules:
     _spec.loader.exec_module(sys.modules[_NAME])
 sys.modules[__name__] = sys.modules[_NAME]
 """
+_TARGET = re.compile(r"""^_PATH = .* / (['"].*['"])$""", re.MULTILINE)
 
 
 def forwarder_code(folder: Path, target: Path, module_name: str) -> str:
@@ -28,8 +31,11 @@ def forwarder_code(folder: Path, target: Path, module_name: str) -> str:
     return _TEMPLATE.format(name=module_name, path=Path(os.path.relpath(target, folder)).as_posix())
 
 
-def is_forwarder(path: Path) -> bool:
+def forwarding_target(path: Path) -> Path | None:
+    """The file that `path` forwards to, or None if it is no forwarder."""
     try:
-        return _FIRST_LINE.encode() in path.read_bytes()
+        text = path.read_text(encoding="utf-8", errors="replace")
     except OSError:
-        return False  # Whoever reads it as the real file reports the error.
+        return None  # Whoever reads it as the real file reports the error.
+    found = _FIRST_LINE in text and _TARGET.search(text)
+    return Path(os.path.normpath(path.parent / ast.literal_eval(found[1]))) if found else None
