@@ -92,14 +92,14 @@ def command(**options: Any) -> None:
                 conversion.write()
                 is_written = True
             _print_result(conversion, arguments)
-            is_reported = all([_write_report(conversion, path) for path in arguments.report])
+            unwritten = [path for path in arguments.report if not _write_report(conversion, path)]
     except WriteError as error:
         tell(f"{click.style('error:', fg='red', bold=True)} {error}")
         sys.exit(EXIT_FAILED)
     except KeyboardInterrupt:
         tell(f"Interrupted. {'Every file was already written' if is_written else 'Nothing was written'}.")
         sys.exit(EXIT_INTERRUPTED)
-    if conversion.failures or not is_reported:
+    if conversion.failures or unwritten:
         sys.exit(EXIT_FAILED)
     sys.exit(EXIT_DIFFERS if arguments.check and conversion.changes else 0)
 

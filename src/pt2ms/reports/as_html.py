@@ -18,6 +18,8 @@ from pt2ms.sources.requirements import MINDSPORE_REQUIREMENTS
 _MAX_DIFF_ROWS = 60_000
 _MAX_PLACES = 100
 
+_DIFF_COLUMNS = '<col class="number"><col>' * 2
+
 
 def html_report(conversion: Conversion) -> str:
     files = overview.notable_files(conversion)
@@ -94,7 +96,7 @@ def _files(files: Sequence[FileResult], anchors: dict[Path, str]) -> Iterator[st
             f'<div id="{anchors[file.path]}" class="content">{_findings(file)}'
         )
         if rows:
-            yield f'<table class="diff"><col class="number"><col><col class="number"><col>{"".join(rows)}</table>'
+            yield f'<table class="diff">{_DIFF_COLUMNS}{"".join(rows)}</table>'
         if not budget:
             yield (
                 f"<p>The page stops showing diffs after {plural(_MAX_DIFF_ROWS, 'line')}. "

@@ -30,7 +30,8 @@ def markdown_report(conversion: Conversion) -> str:
 
 def _sections(conversion: Conversion) -> Iterator[str]:
     yield "# Migration from PyTorch to MindSpore"
-    yield f"**{overview.tally(*conversion.files).converted_share} converted.** {overview.headline(conversion)}"
+    share = overview.tally(*conversion.files).converted_share
+    yield f"**{share} converted.** {overview.headline(conversion)}"
     if conversion.failures:
         yield "## Could not be converted"
         yield _capped(

@@ -110,7 +110,7 @@ def headline(conversion: Conversion) -> str:
         f" {plural(len(conversion.failures), 'file')} could not be converted." if conversion.failures else ""
     )
     return (
-        f"{changed:,} of {plural(len(conversion.files), 'file')} changed, in {plural(total.rewrites, 'rewrite')}: "
-        f"{total.plain:,} to plain MindSpore and {total.helped:,} through a helper. "
-        f"{plural(total.left, 'place')} left to finish by hand.{failed}"
+        f"{changed:,} of {plural(len(conversion.files), 'file')} changed, "
+        f"in {plural(total.rewrites, 'rewrite')}: {total.plain:,} to plain MindSpore "
+        f"and {total.helped:,} through a helper. {plural(total.left, 'place')} left to finish by hand.{failed}"
     )

@@ -1,10 +1,10 @@
 """A file's diff as the rows of an HTML table."""
 
-import os
 import re
 from collections.abc import Iterator
 from html import escape
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
+from operator import eq
 
 from pt2ms.findings import MARK
 from pt2ms.output.diff import hunks, split_lines
@@ -41,11 +41,15 @@ def _with_difference_marked(left: str, right: str) -> tuple[str, str]:
     if not (left and right):
         return escape(left), escape(right)
     first, second = _TOKEN.findall(left), _TOKEN.findall(right)
-    start = len(os.path.commonprefix([first, second]))
-    end = len(os.path.commonprefix([first[start:][::-1], second[start:][::-1]]))
+    start = _shared(first, second)
+    end = _shared(first[start:][::-1], second[start:][::-1])
 
     def marked(tokens: list[str]) -> str:
         pieces = (tokens[:start], tokens[start : len(tokens) - end], tokens[len(tokens) - end :])
         return "{}<mark>{}</mark>{}".format(*(escape("".join(piece)) for piece in pieces))
 
     return marked(first), marked(second)
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))

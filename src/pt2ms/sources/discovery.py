@@ -14,8 +14,10 @@ from pt2ms.sources.requirements import is_manifest
 StrPath = str | os.PathLike[str]
 
 _SUFFIXES = (".py", ".ipynb")
-_TOOL_FOLDERS = frozenset(
-    [".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__", "__pypackages__", "node_modules", "site-packages"]
+_TOOL_FOLDERS = (
+    *(".git", ".hg", ".svn"),
+    *(".eggs", ".nox", ".tox", "__pypackages__", "node_modules", "site-packages"),
+    *(".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__"),
 )
 
 

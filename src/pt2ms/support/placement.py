@@ -16,7 +16,6 @@ from pt2ms.support.programs import Programs, is_installable
 PLAIN_IMPORT = "import ms_compat"
 
 _EITHER_WAY = f"try:\n    {{}}\nexcept ImportError:  # Not loaded as part of its package.\n    {PLAIN_IMPORT}"
-_WITH_PATH = "import os\nimport sys\nsys.path.append(os.path.join(os.path.dirname(__file__), {!r}))\n{}"
 _HAS_PLAIN_IMPORT = re.compile(rf"^{PLAIN_IMPORT}\b", re.MULTILINE)
 
 
@@ -129,12 +128,13 @@ class Placement:
         absolute = f"from {'.'.join(names)} import ms_compat"
         imports_package = names[0] in programs.imported_names(path)
         is_script = programs.is_script(path)
-        if (is_script or not path.is_relative_to(package)) and imports_package:
-            if not programs.edits_path(path):
-                return _Route(absolute)
-            if path.parent == home and path.suffix == ".py":  # A plain import would load a second copy.
-                return _Route(_WITH_PATH.format("/".join([".."] * len(names)), absolute))
-        if path.is_relative_to(package) and path.suffix == ".py":
+        is_within = path.is_relative_to(package) and path.suffix == ".py"
+        is_importable = imports_package and (
+            not programs.edits_path(path) or programs.imports_at_once(path, names[0])
+        )
+        if is_importable and (is_script or not is_within):
+            return _Route(absolute)
+        if is_within:
             return self._route_within(package, home, path, imports_package)
         is_installed_too = programs.owner(path.parent) and not is_script
         return _Route(absolute if is_installed_too else PLAIN_IMPORT)

@@ -45,7 +45,7 @@ class Programs:
         return frozenset(_IMPORTED_NAME.findall("\n" + self.texts.get(path, "")))
 
     def _is_package(self, folder: Path) -> bool:
-        """Whether the folder's files are imported through it. An `__init__.py` is neither needed nor enough."""
+        """Whether its files are imported through it; `__init__.py` is neither needed nor enough."""
         files = [path for path in self._files_in.get(folder, ()) if path.stem != "__init__"]
         if any(self.has_relative_imports(path) for path in files):
             return True
@@ -67,9 +67,9 @@ class Programs:
         It is installed by itself, or it is all that is being converted.
         """
         for outer in reversed([folder, *folder.parents]):
-            if outer.is_relative_to(self.boundary) and self.is_package(outer):
-                if is_installable(outer) or self.top.is_relative_to(outer):
-                    return outer
+            is_candidate = outer.is_relative_to(self.boundary) and self.is_package(outer)
+            if is_candidate and (is_installable(outer) or self.top.is_relative_to(outer)):
+                return outer
         return None
 
     def import_root(self, folder: Path) -> Path:
@@ -90,6 +90,10 @@ class Programs:
 
     def uses_torch(self, path: Path) -> bool:
         return self._index.summary(path).imports_torch
+
+    def imports_at_once(self, path: Path, package: str) -> bool:
+        """Whether the file imports the package at its top level, so that it can from there on."""
+        return bool(re.search(rf"^(?:from|import) +{re.escape(package)}\b", self.texts[path], re.MULTILINE))
 
     def edits_path(self, path: Path) -> bool:
         return path in self._path_editors
