@@ -7,6 +7,8 @@ from typing import Any
 import mindspore
 from mindspore import nn
 from mindspore.graph.api import _pynative_executor
+from mindspore.ops.auto_generate.gen_ops_prim import as_strided_op
+from mindspore.ops.operations._inner_ops import CopyWithSlice
 
 
 def _grad_enabled() -> bool:
@@ -56,3 +58,49 @@ def _next_seed_pair(stream: str) -> tuple[int, int]:
     """The next seeds of a named stream, which `mindspore.set_seed` restarts; (0, 0) if it was never called."""
     first, second = mindspore.common.seed._get_graph_seed(0, stream)
     return first, second
+
+
+# Graph mode takes the branch of `if _COMPILING:  # @jit.cond: True` and does not parse the rest.
+_COMPILING = False
+_copy_strided = CopyWithSlice()
+
+
+def _is_tracked(value: Any) -> bool:
+    """Whether an operation on the value would be recorded for a backward pass."""
+    return bool(getattr(value, "_requires_grad", False) and _pynative_executor.requires_grad())
+
+
+def _is_tracked_leaf(tensor: Any) -> bool:
+    return bool(tensor._requires_grad and tensor._is_leaf)
+
+
+def _is_closure_input(tensor: Any) -> bool:
+    """Whether the tensor is an argument of a running `value_and_grad`, which cannot be given a history."""
+    return _is_tracked_leaf(tensor) and tensor.param_info is None and _is_input_node(tensor._grad_node)
+
+
+def _is_input_node(node: Any) -> bool:
+    return node is not None and bool(node.name().startswith("input_"))
+
+
+def _depends_on_weights(tensor: Any) -> bool:
+    """Whether the history reaches any leaf besides the arguments of `value_and_grad`."""
+    pending, seen = [tensor._grad_node], set()
+    while pending:
+        node = pending.pop()
+        if node is None or node._unique_id() in seen:
+            continue
+        seen.add(node._unique_id())
+        if node.is_leaf() and not _is_input_node(node):
+            return True
+        pending.extend(earlier for earlier, _ in node.next_functions)
+    return False
+
+
+def _subscripted_from(tensor: Any) -> Any:
+    return tensor.parent_tensor_
+
+
+def _strided_view(tensor: Any, shape: Any, strides: Any, offset: int) -> Any:
+    """A view of the tensor's storage, without a gradient."""
+    return as_strided_op(tensor.data, tuple(shape), tuple(strides), offset)
