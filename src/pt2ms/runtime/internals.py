@@ -104,3 +104,7 @@ def _subscripted_from(tensor: Any) -> Any:
 def _strided_view(tensor: Any, shape: Any, strides: Any, offset: int) -> Any:
     """A view of the tensor's storage, without a gradient."""
     return as_strided_op(tensor.data, tuple(shape), tuple(strides), offset)
+
+
+def _forward_pre_hooks(cell: Any) -> Any:
+    return cell._forward_pre_hook
