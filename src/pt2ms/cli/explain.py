@@ -9,8 +9,10 @@ from pt2ms.cli.terminal import print_bytes
 @click.argument("topic", required=False)
 @click.option("--coverage", is_flag=True, help="Print the table of every PyTorch name, as Markdown.")
 def command(topic: str | None, coverage: bool) -> None:
-    """Describe TOPIC: a codemod, a finding, a PyTorch name such as torch.nn.Conv2d or Tensor.view, or a helper
-    such as ms_compat.load. Without one, list them.
+    """Describe TOPIC, or without one list the topics.
+
+    A topic is a codemod, a finding, a PyTorch name such as torch.nn.Conv2d or Tensor.view, or a helper such
+    as ms_compat.load.
     """
     from pt2ms.reports import explanations
     from pt2ms.reports.coverage import coverage_page

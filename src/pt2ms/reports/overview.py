@@ -112,5 +112,6 @@ def headline(conversion: Conversion) -> str:
     return (
         f"{changed:,} of {plural(len(conversion.files), 'file')} changed, "
         f"in {plural(total.rewrites, 'rewrite')}: {total.plain:,} to plain MindSpore "
-        f"and {total.helped:,} through a helper. {plural(total.left, 'place')} left to finish by hand.{failed}"
+        f"and {total.helped:,} through a helper. "
+        f"{plural(total.left, 'place')} left to finish by hand.{failed}"
     )
