@@ -31,6 +31,7 @@ def test_notebook(workspace, ported):
     assert workspace.run("convert", str(EXAMPLES / "notebook"), "--output", "ported").exit_code == 0
     namespace = {}
     for cell in json.loads((ported / "fit.ipynb").read_text())["cells"][1:]:
-        assert "import torch" not in (source := "".join(cell["source"]))
+        source = "".join(cell["source"])
+        assert "import torch" not in source
         exec(re.sub(r"^%.*", "", source, flags=re.M), namespace)
     assert (namespace["slope"], namespace["intercept"]) == pytest.approx((3, 1), abs=1e-3)

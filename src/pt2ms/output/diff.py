@@ -56,7 +56,7 @@ class _AnchoredMatcher(SequenceMatcher[bytes]):
     """Pairs the lines that occur once on each side, and leaves difflib only the gaps between them."""
 
     def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
-        super().__init__()
+        super().__init__(None, (), ())
         self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[Match]:

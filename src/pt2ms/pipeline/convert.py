@@ -73,7 +73,7 @@ def convert_paths(
     tree, sources, index = project.tree, project.sources, project.index
 
     texts = {path: source.text for path, source in sources.items()}
-    placement = Placement(Programs(texts, index, tree.top, tree.top if destination else tree.root))
+    placement = Placement(Programs(texts, index, tree, is_copy=destination is not None))
     is_extended = bool(options.transformers or settings.get("codemods") or options.rows)
     concerned = [
         path for path in sources if is_extended or "ms_compat" in texts[path] or index.concerns(path)

@@ -126,7 +126,8 @@ class Conversion:
     def write(self) -> None:
         """Write every change, in place or as a copy in `output`; or write none and raise WriteError."""
         if self.output:
-            write_copy(self.targets[0], self.output, {change.path: change.after for change in self.changes})
+            contents = {file.path: file.after for file in (*self.changes, *self.support_files)}
+            write_copy(self.targets[0], self.output, contents)
         else:
             helpers_first = reversed(self.changes)
             write_all([change.as_write() for change in helpers_first], self.top)

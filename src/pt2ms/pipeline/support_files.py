@@ -25,7 +25,8 @@ def make_support_files(
         for path in placement.support_files(file.path) if file.helpers else ():
             users[path].append(file)
 
-    support_files, errors = [], {}
+    support_files = []
+    errors: dict[Path, SourceError] = {}
     for path, group in users.items():
         made = attempt(partial(extend_support_file, users=group), path)
         if isinstance(made, SourceError):

@@ -13,7 +13,7 @@ _TIMED = re.compile(
 )
 _ESCAPED = re.compile(
     r"""(?P<kept>\s*(?:[\w.,\[\]() ]+=\ *(?=[%!]))?)
-    (?P<magic>(?:[%!?] | [\w.*]+\?\??\s*$ | (?:cat|cd|conda|cp|env|ll|ls|mkdir|mv|pip|rm|run)\ ).*?)
+    (?P<magic>(?:[%!?] | [\w.*]+\?\??(?=\s*$) | (?:cat|cd|conda|cp|env|ll|ls|mkdir|mv|pip|rm|run)\ ).*?)
     (?P<rest>\r?\n?)\Z""",
     re.VERBOSE | re.DOTALL,
 )

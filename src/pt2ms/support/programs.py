@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from pt2ms.analysis.index import ProjectIndex
+from pt2ms.sources.discovery import Tree
 from pt2ms.sources.layout import is_distribution, is_package
 
 _IMPORTED_NAME = re.compile(r"\n[ \t]*(?:from|import)[ \t]+(\w+)")
@@ -15,10 +16,15 @@ _TOP_LEVEL_WORK = re.compile(r"\n(?:\w+\(|for |while |with |\w+ = \w+\.parse_arg
 
 
 class Programs:
-    """Covers the files in `texts` and those they import, within `boundary`. `top` holds the former."""
+    """Covers the files in `texts` and those they import, which must be within `boundary`.
 
-    def __init__(self, texts: Mapping[Path, str], index: ProjectIndex, top: Path, boundary: Path) -> None:
-        self.texts, self.top, self.boundary = texts, top, boundary
+    A copy leaves the rest of the project behind, so its boundary is the folder copied.
+    """
+
+    def __init__(self, texts: Mapping[Path, str], index: ProjectIndex, tree: Tree, is_copy: bool) -> None:
+        self.texts, self.top = texts, tree.top
+        self.boundary = boundary = tree.top if is_copy else tree.root
+        self._is_lone_file = is_copy and tree.targets != [tree.top]
         self._index = index
         self.imports = {
             path: {other for other in index.imported_files(path) if other.is_relative_to(boundary)} - {path}
@@ -49,6 +55,8 @@ class Programs:
         files = [path for path in self._files_in.get(folder, ()) if path.stem != "__init__"]
         if any(self.has_relative_imports(path) for path in files):
             return True
+        if self._is_lone_file:
+            return False
         if folder / f"{folder.name}.py" not in files:
             for path in files:
                 imports_from_here = any(other.parent == folder for other in self.imports[path])
