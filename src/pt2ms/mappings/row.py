@@ -15,12 +15,13 @@ the first parameter is the receiver. The first form that fits a call is used, an
 
 - A default of `...` leaves the template's argument out when the call has none; any other default is filled
   in. A parameter that the template does not use is dropped. A `*size` used without its star is a tuple.
-- An annotation restricts the argument: a literal (`False`, `'nearest'`, `None`), a guard from
-  `pt2ms.mappings.guards` (`int`, `float`, `number`, `bool`, `str`, `tuple`, `list`, `Tensor`, `mask`,
-  `floating`, `dtype`, `device`, `literal`), or several joined by `|`. A guard holds when the source shows it,
-  except `floating`, which holds unless the source shows integers or booleans.
-- `when` adds a condition on the place: `unpacked` (the result is unpacked or indexed at once), `nonempty`
-  (the first argument cannot be an empty selection), `pynative` or `graph`.
+- An annotation restricts the argument: a literal (`False`, `'nearest'`, `None`), a guard, or several joined
+  by `|`. The guards `int`, `float`, `number`, `bool`, `str`, `tuple`, `list`, `Tensor`, `mask`, `dtype`,
+  `device`, `literal` and `created` (a tensor made on the spot, as by `zeros`) hold when the source shows it.
+  `floating` holds unless the source shows integers or booleans, and `numeric` unless it shows booleans.
+- `when` adds conditions on the place, separated by commas: `unpacked` (the result is unpacked or indexed at
+  once), `nonempty` (no empty selection can reach it), `real` and `nanfree` (the file shows no complex numbers,
+  no NaN), `pynative` or `graph`.
 - Templates may name `mindspore`, `nn`, `ops`, `mint`, `ms_compat`, `math` and builtins.
 
 The converter itself deals with `out=`, with NumPy's `axis=` and `keepdims=`, with an `inplace=True` or an
@@ -36,6 +37,7 @@ Returns = Literal[
     "view",  # may share memory with an argument, or be that argument
     "mask",  # a new bool tensor
     "integers",  # a new tensor that may well hold integers
+    "complex",  # a new tensor of complex numbers
     "selection",  # a new tensor whose size depends on the data, so it may be empty
     "tensors",  # a tuple of new tensors
     "views",  # a tuple of views
@@ -80,7 +82,9 @@ class Row:
     note: str = ""
 
 
-def call(*forms: str, helper: str | None = None, returns: Returns = "tensor", plain: str | None = None) -> Row:
+def call(
+    *forms: str, helper: str | None = None, returns: Returns = "tensor", plain: str | None = None
+) -> Row:
     """A function, a method, or a class that is not a layer.
 
     `helper` names a runtime definition with PyTorch's whole signature. It serves the calls that no form
@@ -91,7 +95,9 @@ def call(*forms: str, helper: str | None = None, returns: Returns = "tensor", pl
     return Row(Role.CALL, forms, helper, returns, plain)
 
 
-def layer(*forms: str, helper: str | None = None, returns: Returns = "tensor", plain: str | None = None) -> Row:
+def layer(
+    *forms: str, helper: str | None = None, returns: Returns = "tensor", plain: str | None = None
+) -> Row:
     """A Module class; `returns` is what calling an instance gives.
 
     With both forms and a helper, `plain` names the MindSpore class that the forms build, and the helper must

@@ -1,0 +1,46 @@
+"""Remembers inferred kinds, and ends the recursion that loops and very long chains would cause."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from pt2ms.analysis.kinds import NEVER, UNKNOWN, Kind
+
+_DEEPEST = 110  # Each level takes a few of Python's frames.
+_SETTLED = _DEEPEST + 1
+
+
+class Memo:
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Kind] = {}
+        self._open: dict[Hashable, int] = {}
+        # Results that rest on an open question, with that question's depth. They last until it is answered.
+        self._provisional: dict[Hashable, tuple[Kind, int]] = {}
+        self._rests_on = _SETTLED
+
+    @property
+    def is_provisional(self) -> bool:
+        return self._rests_on != _SETTLED
+
+    def get(self, key: Hashable, compute: Callable[..., Kind], *arguments: Any) -> Kind:
+        if (kind := self._known.get(key)) is not None:
+            return kind
+        if key in self._open or key in self._provisional:
+            kind, depth = self._provisional.get(key) or (NEVER, self._open[key])
+            self._rests_on = min(self._rests_on, depth)
+            return kind
+        depth = len(self._open)
+        if depth > _DEEPEST:
+            return UNKNOWN
+        outer, self._rests_on = self._rests_on, _SETTLED
+        self._open[key] = depth
+        kind = compute(*arguments)
+        del self._open[key]
+        if self._rests_on < depth:
+            self._provisional[key] = (kind, self._rests_on)
+            self._rests_on = min(outer, self._rests_on)
+            return kind
+        if self._rests_on == depth:
+            self._provisional = {k: entry for k, entry in self._provisional.items() if entry[1] < depth}
+        self._rests_on = outer
+        self._known[key] = kind
+        return kind

@@ -1,0 +1,197 @@
+"""What the rest of a project needs to know about one file. Small enough to send between processes."""
+
+import ast
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pt2ms.analysis.libraries import SUPPORT, needs_torch, root_of
+from pt2ms.analysis.scopes import bound_name
+from pt2ms.analysis.tree import Function, Tree, dotted_parts, last_name, string_of, tree_of
+
+LIST_MUTATORS = frozenset({"append", "extend", "insert", "pop", "remove", "clear", "add_module"})
+
+
+class Import(NamedTuple):
+    level: int
+    module: str
+    name: str = ""
+    """What `from module import` takes, `*` included; empty for the module itself."""
+
+
+class Alias(NamedTuple):
+    """A top-level `name = other.name`."""
+
+    parts: tuple[str, ...]
+
+
+@dataclass
+class ClassSummary:
+    name: str
+    line: int
+    bases: list[tuple[str, ...]]
+    methods: set[str]
+    attributes: set[str] = field(default_factory=set)
+    """Names that its methods assign on `self`."""
+
+
+@dataclass
+class Usage:
+    """Names whose use in one file bears on how other files are converted."""
+
+    buffers: set[str] = field(default_factory=set)
+    class_values: set[str] = field(default_factory=set)
+    """Capitalised names that are subclassed or passed around, and not just called."""
+    taken_apart: set[str] = field(default_factory=set)
+    """Attributes that are indexed or iterated."""
+    changed_outside: set[str] = field(default_factory=set)
+    """Attributes that are assigned or mutated on something other than `self`."""
+
+    def update(self, other: "Usage") -> None:
+        for name, names in vars(other).items():
+            getattr(self, name).update(names)
+
+
+@dataclass
+class FileSummary:
+    path: Path
+    text: str
+    imports: list[Import] = field(default_factory=list)
+    symbols: dict[str, Import | Alias | None] = field(default_factory=dict)
+    """Top-level names; None for those that the file defines itself."""
+    exported: list[str] | None = None
+    classes: list[ClassSummary] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    has_main_guard: bool = False
+
+    @property
+    def has_relative_imports(self) -> bool:
+        return any(item.level for item in self.imports)
+
+    @property
+    def imports_torch(self) -> bool:
+        return any(not item.level and needs_torch(f"{item.module}.{item.name}") for item in self.imports)
+
+    @property
+    def imports_mindspore(self) -> bool:
+        return any(
+            root_of(item.module) == "mindspore" or SUPPORT in (item.name, item.module.rpartition(".")[2])
+            for item in self.imports
+        )
+
+
+def import_of(statement: ast.AST, alias: ast.alias) -> Import:
+    """What the name that `alias` binds refers to."""
+    if isinstance(statement, ast.ImportFrom):
+        return Import(statement.level, statement.module or "", alias.name)
+    return Import(0, alias.name if alias.asname else root_of(alias.name))
+
+
+def summarize(path: Path, text: str) -> FileSummary:
+    tree = tree_of(os.fspath(path), text)
+    summary = FileSummary(path, text)
+    for alias in tree.all(ast.alias):
+        statement = tree.parent[alias]
+        item = import_of(statement, alias)
+        summary.imports.append(item if item.name else Import(0, alias.name))
+        if alias.name != "*" and (
+            tree.function_of(alias) is None or bound_name(alias) not in summary.symbols
+        ):
+            summary.symbols[bound_name(alias)] = item
+    _read_top_level(tree.root.body, summary, certain=True)
+    classes = {node: _summarize_class(node) for node in tree.all(ast.ClassDef)}
+    summary.classes = list(classes.values())
+    _read_usage(tree, summary.usage, classes)
+    return summary
+
+
+def _read_top_level(block: list[ast.stmt], summary: FileSummary, certain: bool) -> None:
+    """Under `if` or `try`, a definition is usually the fallback for an import, which then wins."""
+    define = summary.symbols.__setitem__ if certain else summary.symbols.setdefault
+    for statement in block:
+        match statement:
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                define(name, None)
+            case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
+                summary.exported = [name for item in items if (name := string_of(item))]
+            case ast.AugAssign(ast.Name("__all__")):
+                summary.exported = None
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                parts = dotted_parts(value)
+                define(name, Alias(parts) if parts and parts[0] != name else None)
+            case ast.If(ast.Compare(ast.Name("__name__"))):
+                summary.has_main_guard = True
+            case ast.If(_, body, orelse) | ast.Try(body, _, orelse):
+                handlers = [s for handler in getattr(statement, "handlers", ()) for s in handler.body]
+                _read_top_level([*body, *orelse, *handlers], summary, certain=False)
+
+
+def sets_mode(function: Function) -> bool:
+    """Whether a method overrides `Module.train`, and is not a training loop of the same name."""
+    if function.name != "train":
+        return False
+    calls_base = any(last_name(node) == "train" for node in ast.walk(function) if isinstance(node, ast.Call))
+    parameters = [parameter.arg for parameter in function.args.args[1:]]
+    only_base = any(last_name(node) == "super" for node in ast.walk(function))
+    return parameters[:1] == ["mode"] or (calls_base and only_base and len(parameters) <= 1)
+
+
+def _summarize_class(node: ast.ClassDef) -> ClassSummary:
+    bases = [dotted_parts(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
+    methods = {s.name for s in node.body if isinstance(s, Function) and not sets_mode(s)}
+    methods.update(last_name(s.targets[0]) for s in node.body if isinstance(s, ast.Assign))
+    return ClassSummary(node.name, node.lineno, bases, methods)
+
+
+def is_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id == "self"
+
+
+def is_changed(tree: Tree, node: ast.Attribute | ast.Name) -> bool:
+    """Whether this mention rebinds `node`, or changes the list that it holds."""
+    above = tree.parent[node]
+    if type(node.ctx) is not ast.Load:
+        return True
+    if type(above) is ast.Subscript:
+        return above.value is node and type(above.ctx) is not ast.Load
+    return type(above) is ast.Attribute and above.attr in LIST_MUTATORS
+
+
+def is_taken_apart(tree: Tree, node: ast.AST) -> bool:
+    above = tree.parent[node]
+    if type(above) is ast.Attribute:
+        return above.attr in ("children", "named_children", "_modules")
+    if type(above) is ast.Call:
+        return above.func is not node and last_name(above) in ("enumerate", "zip", "list")
+    return type(above) in (ast.Subscript, ast.For, ast.comprehension, ast.Starred)
+
+
+def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSummary]) -> None:
+    for node in tree.all(ast.Attribute):
+        if tree.call_of(node):
+            continue
+        if is_taken_apart(tree, node):
+            usage.taken_apart.add(node.attr)
+        if is_changed(tree, node):
+            if is_self(node.value) and (owner := tree.enclosing(node, ast.ClassDef)):
+                classes[owner].attributes.add(node.attr)
+            else:
+                usage.changed_outside.add(node.attr)
+    for _, call in tree.method_calls("register_buffer"):
+        if name := string_of(
+            call.args[0] if call.args else call.keywords[0].value if call.keywords else None
+        ):
+            usage.buffers.add(name)
+    for callee in (*tree.attributes.get("Buffer", ()), *tree.names.get("Buffer", ())):
+        if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
+            usage.buffers.add(last_name(holder.targets[0]))
+    renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
+    for name, mentions in (*tree.names.items(), *tree.attributes.items()):
+        original = renamed.get(name, name)
+        if original[0].isupper() and any(_is_class_value(tree, node) for node in mentions):
+            usage.class_values.add(original)
+
+
+def _is_class_value(tree: Tree, node: ast.AST) -> bool:
+    return not (tree.call_of(node) or tree.in_instance_check(node) or tree.in_annotation(node))

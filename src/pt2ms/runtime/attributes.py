@@ -1,0 +1,42 @@
+"""Attributes that behave differently on a Cell than on a Module."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mindspore import Parameter, Tensor, nn
+
+_CELL_FIELDS = frozenset(vars(nn.Cell())) - {"training"}
+
+
+def member(owner: Any, name: str) -> Any:
+    """On a cell, `forward` is now `construct`, and a name that Cell reserves ends in an underscore."""
+    if isinstance(owner, nn.Cell):
+        if name == "forward":
+            return owner.construct
+        if hasattr(owner, name + "_"):
+            return getattr(owner, name + "_")
+    return getattr(owner, name)
+
+
+def set_member(owner: Any, name: str, value: Any) -> None:
+    """Cell refuses assignment to a buffer, and a child or parameter under a name that it reserves."""
+    if not isinstance(owner, nn.Cell):
+        setattr(owner, name, value)
+    elif name == "forward":
+        owner.construct = value
+    elif name in owner._buffers and not isinstance(value, Parameter):
+        owner.register_buffer(name, value, name not in owner._non_persistent_buffers_set)
+    elif hasattr(nn.Cell, name) or name in _CELL_FIELDS:
+        # The state dict keeps the name; code reaches the value as `name_`.
+        vars(owner)[name + "_"] = value
+        if isinstance(value, (nn.Cell, Parameter)):
+            (owner._cells if isinstance(value, nn.Cell) else owner._params)[name] = value
+    elif (
+        isinstance(value, (list, tuple, Tensor))
+        and not isinstance(value, Parameter)
+        and name not in owner._params
+    ):
+        vars(owner)[name] = value
+    else:
+        setattr(owner, name, value)

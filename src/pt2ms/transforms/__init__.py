@@ -1,0 +1,39 @@
+"""The built-in codemods. Each has a page of the same name in the top-level `transforms/` folder."""
+
+from pt2ms.transforms import (
+    cell_attributes,
+    cell_list,
+    direct_iteration,
+    formatting,
+    forward_to_construct,
+    imports,
+    in_place,
+    indexing,
+    load_state_dict,
+    methods,
+    mindspore_keywords,
+    module_to_cell,
+    operators,
+    torch_names,
+)
+
+# On one node they run in this order: those that replace it come before those that wrap it.
+CODEMODS = tuple(
+    module.codemod
+    for module in (
+        module_to_cell,
+        forward_to_construct,
+        load_state_dict,
+        direct_iteration,
+        torch_names,
+        methods,
+        mindspore_keywords,
+        cell_attributes,
+        in_place,
+        indexing,
+        operators,
+        formatting,
+        cell_list,
+        imports,
+    )
+)

@@ -1,0 +1,121 @@
+"""Attributes that a Module allows and a Cell does not: reserved names, and assignment to buffers."""
+
+import ast
+
+import libcst as cst
+
+from pt2ms.analysis.classes import ClassRef, Family
+from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.kinds import Kind, Tag
+from pt2ms.analysis.tree import last_name, string_of
+from pt2ms.engine.codemod import TORCH_CODE, Codemod
+from pt2ms.engine.site import Site
+from pt2ms.mappings.reserved import RESERVED
+
+codemod = Codemod(
+    "cell-attributes", "Buffers can be assigned, and names that Cell reserves step aside.", TORCH_CODE
+)
+
+
+def _clashes(facts: Facts, name: str | None) -> bool:
+    return name in RESERVED and name in facts.program.module_members
+
+
+def _owns(facts: Facts, kind: Kind, name: str) -> bool | None:
+    """Whether the receiver's class defines a reserved name; None where only the running program can tell."""
+    if isinstance(ref := kind.target, ClassRef):
+        classes = facts.classes
+        relatives = (classes.summaries[other] for other in (*classes.lineage(ref), *classes.descendants(ref)))
+        is_module = classes.family(ref) in (Family.TORCH, Family.MIXIN)
+        return is_module and any(name in summary.methods | summary.attributes for summary in relatives)
+    # On anything else, `requires_grad` is a tensor's.
+    return None if (kind.is_cell or kind.is_unknown) and name != "requires_grad" else False
+
+
+@codemod.on(ast.FunctionDef, ast.Name, named=RESERVED)
+def rename_definition(site: Site[ast.FunctionDef | ast.Name]) -> cst.Name | None:
+    facts, node, name = site.facts, site.node, last_name(site.node)
+    variable = facts.scopes.variable(node) if isinstance(node, ast.Name) else None
+    owner = variable.scope if variable else site.parent
+    if not (_clashes(facts, name) and facts.family(owner) in (Family.TORCH, Family.MIXIN)):
+        return None
+    return cst.Name(f"{name}_") if isinstance(node, ast.Name) else site.rename(f"{name}_")  # type: ignore[func-returns-value]
+
+
+@codemod.on(ast.Attribute, named=RESERVED)
+def rename_use(site: Site[ast.Attribute]) -> cst.BaseExpression | None:
+    facts, node = site.facts, site.node
+    verdict = _clashes(facts, node.attr) and _owns(facts, facts.kind(node.value), node.attr)
+    if verdict is None and isinstance(node.ctx, ast.Load):
+        return site.expression(f'ms_compat.member(owner, "{node.attr}")', owner=node.value)
+    if verdict and not _needs_helper(facts, site.parent, node):
+        site.rename(f"{node.attr}_")
+    return None
+
+
+def _needs_helper(facts: Facts, statement: ast.AST, target: ast.Attribute) -> bool:
+    if not isinstance(statement, ast.Assign | ast.AnnAssign) or statement.value is None:
+        return False
+    if getattr(statement, "targets", [getattr(statement, "target", None)]) != [target]:
+        return False
+    buffers, value = facts.program.usage.buffers, statement.value
+    if _clashes(facts, target.attr):
+        verdict, kind = _owns(facts, facts.kind(target.value), target.attr), facts.kind(value)
+        # Children and parameters keep their name in the state dict.
+        return verdict is None or (verdict and (kind.is_cell or kind.may_be_tensor))
+    if target.attr in buffers or last_name(value) in buffers:
+        owner, kind = facts.kind(target.value), facts.kind(value)
+        is_definition = (
+            last_name(value) in ("Buffer", "Parameter") or not kind.may_be_tensor or kind.tag is Tag.NONE
+        )
+        return not is_definition and (
+            owner.is_unknown or (owner.is_cell and _may_have_buffer(facts, owner, target, value))
+        )
+    # Cell refuses a list of parameters if two have the same name.
+    holds_parameters = isinstance(
+        value, ast.List | ast.ListComp | ast.Call | ast.BinOp
+    ) and "parameters" in _attributes_in(value)
+    return holds_parameters and facts.kind(value).tag is Tag.LIST and facts.kind(target.value).is_cell
+
+
+def _attributes_in(node: ast.AST) -> set[str]:
+    return {inner.attr for inner in ast.walk(node) if isinstance(inner, ast.Attribute)}
+
+
+def _may_have_buffer(facts: Facts, owner: Kind, target: ast.Attribute, value: ast.expr) -> bool:
+    if not isinstance(owner.target, ClassRef):
+        return True
+    classes, summaries = facts.classes, facts.index.modules.summaries
+    relatives = (*classes.lineage(owner.target), *classes.descendants(owner.target))
+    names = {target.attr, last_name(value) if isinstance(value, ast.Attribute) else ""}
+    is_layer = any(not base.endswith("Module") for base in classes.outside_bases(owner.target))
+    return is_layer or any(names & summaries[ref.path].usage.buffers for ref in relatives)
+
+
+@codemod.on(ast.Assign, ast.AnnAssign)
+def assign_through_helper(site: Site[ast.Assign | ast.AnnAssign]) -> cst.CSTNode | None:
+    node = site.node
+    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+    if node in site.draft.settled or not (isinstance(target, ast.Attribute) and node.value):
+        return None
+    if not _needs_helper(site.facts, node, target):
+        return None
+    template = f'ms_compat.set_member(owner, "{target.attr}", value)'
+    return cst.Expr(site.expression(template, owner=target.value, value=node.value))
+
+
+@codemod.on(ast.Call, named="setattr getattr hasattr")
+def fix_reflection(site: Site[ast.Call]) -> None:
+    facts, node = site.facts, site.node
+    if len(node.args) < 2 or not facts.qualified(node.func).startswith("builtins."):
+        return
+    name, owner = string_of(node.args[1]), facts.kind(node.args[0])
+    if last_name(node) == "setattr":
+        buffers = facts.program.usage.buffers
+        may_be_buffer = (name in buffers if name else bool(buffers)) and facts.kind(
+            node.args[-1]
+        ).may_be_tensor
+        if (may_be_buffer or _clashes(facts, name)) and (owner.is_cell or owner.is_unknown):
+            site.replace(node.func, site.expression("ms_compat.set_member"))
+    elif name and _clashes(facts, name) and owner.is_cell:
+        site.replace(node.args[1], cst.SimpleString(f'"{name}_"'))

@@ -1,0 +1,133 @@
+"""Chooses the first of a row's forms that is exact for a call."""
+
+import ast
+from collections.abc import Callable, Sequence
+
+from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.kinds import Kind, Tag
+from pt2ms.analysis.tree import dotted_parts, last_name
+from pt2ms.engine.site import Site
+from pt2ms.mappings.forms import Argument, Bound, Form, Parameter, parse_form
+from pt2ms.mappings.row import Row
+
+_CREATORS = frozenset(
+    {"zeros", "ones", "empty", "full", "rand", "randn", "eye", "arange", "linspace", "tensor", "Tensor"}
+    | {"FloatTensor", "LongTensor", "zeros_like", "ones_like", "empty_like", "full_like", "randn_like"}
+)
+_KIND_GUARDS: dict[str, Callable[[Kind], bool]] = {
+    "int": lambda kind: kind.tag is Tag.INT,
+    "float": lambda kind: kind.tag is Tag.FLOAT,
+    "number": lambda kind: kind.tag in (Tag.INT, Tag.FLOAT),
+    "bool": lambda kind: kind.tag is Tag.BOOL,
+    "str": lambda kind: kind.tag is Tag.STR,
+    "tuple": lambda kind: kind.tag in (Tag.TUPLE, Tag.SHAPE),
+    "list": lambda kind: kind.tag is Tag.LIST,
+    "Tensor": lambda kind: kind.tag is Tag.TENSOR and not kind.presumed,
+    "mask": lambda kind: kind.tag is Tag.TENSOR and kind.trait == "mask",
+    "dtype": lambda kind: kind.tag is Tag.DTYPE,
+    "device": lambda kind: kind.tag in (Tag.DEVICE, Tag.STR),
+}
+
+
+def _is_literal(node: ast.AST) -> bool:
+    if isinstance(node, ast.Tuple | ast.List):
+        return all(map(_is_literal, node.elts))
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+
+
+def is_pure(node: ast.AST) -> bool:
+    """Whether evaluating an expression twice is harmless."""
+    if isinstance(node, ast.Subscript):
+        return is_pure(node.value) and is_pure(node.slice)
+    if isinstance(node, ast.BinOp):
+        return is_pure(node.left) and is_pure(node.right)
+    if isinstance(node, ast.Attribute):
+        return is_pure(node.value)
+    if isinstance(node, ast.Tuple | ast.Slice):
+        return all(is_pure(part) for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+    return isinstance(node, ast.Name) or _is_literal(node)
+
+
+def _is_created(facts: Facts, node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp):
+        sides = (node.left, node.right)
+        created = [_is_created(facts, side) for side in sides]
+        return any(created) and all(c or facts.kind(s).is_number for c, s in zip(created, sides, strict=True))
+    return isinstance(node, ast.Call) and last_name(node) in _CREATORS and bool(facts.qualified(node.func))
+
+
+def _holds(facts: Facts, guard: str, value: ast.expr | str, is_first: bool) -> bool:
+    if isinstance(value, str):
+        return guard == value or guard in ("floating", "numeric") or (guard == "bool" and value == "False")
+    if guard in _KIND_GUARDS:
+        kind = facts.kind(value)
+        if guard == "Tensor" and is_first:  # PyTorch takes nothing else there, as a rule.
+            return kind.tag is Tag.TENSOR or (
+                kind.is_unknown and isinstance(facts.tree.parent[value], ast.Attribute)
+            )
+        if guard == "device" and kind.is_unknown:
+            return last_name(value) == "device"
+        return not kind.optional and _KIND_GUARDS[guard](kind)
+    if guard in ("floating", "numeric"):
+        kind = facts.kind(value)
+        while kind.tag in (Tag.LIST, Tag.TUPLE) and kind.element != kind:
+            kind = kind.element
+        return kind.trait != "mask" and (guard == "numeric" or kind.trait != "integers")
+    if guard == "created":
+        return _is_created(facts, value)
+    return _is_literal(value) and (guard == "literal" or ast.unparse(value) == guard)
+
+
+def _accepts(facts: Facts, form: Form, parameter: Parameter, arguments: list[Argument]) -> bool:
+    if (
+        parameter.name == form.variadic
+        and "int" in parameter.accepts
+        and (len(arguments) > 1 or arguments[0].star)
+    ):
+        return True  # PyTorch takes several sizes only as integers.
+    is_first = form.positional[:1] == (parameter,)
+    return all(any(_holds(facts, guard, a.value, is_first) for guard in parameter.accepts) for a in arguments)
+
+
+def is_unpacked(facts: Facts, call: ast.AST) -> bool:
+    match facts.tree.parent[call]:
+        case ast.Assign([ast.Tuple() | ast.List()]):
+            return True
+        case ast.Subscript(value, ast.Constant()):
+            return value is call
+        case ast.Attribute(_, "values" | "indices"):
+            return facts.kind(call).trait == "ranked"  # The `methods` codemod turns these into indices.
+    return False
+
+
+def _condition_holds(site: Site[ast.Call], condition: str) -> bool:
+    match condition:
+        case "unpacked":
+            return is_unpacked(site.facts, site.node)
+        case "nonempty":
+            return not site.facts.shows_selections
+        case "real":
+            return not site.facts.shows_complex_numbers
+        case "nanfree":
+            return not site.facts.shows_nan
+    return condition == site.draft.options.mode
+
+
+def _repeats_effects(form: Form, bound: Bound) -> bool:
+    repeated = (a.value for name, arguments in bound.items() if form.uses[name] > 1 for a in arguments)
+    return not all(isinstance(value, str) or dotted_parts(value) or is_pure(value) for value in repeated)
+
+
+def choose_form(site: Site[ast.Call], row: Row, arguments: Sequence[Argument]) -> tuple[Form, Bound] | None:
+    for form in map(parse_form, row.forms):
+        bound = form.bind(arguments)
+        if bound is None or _repeats_effects(form, bound):
+            continue
+        guarded = (
+            (form.parameters[name], given) for name, given in bound.items() if form.parameters[name].accepts
+        )
+        if all(_accepts(site.facts, form, parameter, given) for parameter, given in guarded) and all(
+            _condition_holds(site, condition) for condition in form.conditions
+        ):
+            return form, bound
+    return None
