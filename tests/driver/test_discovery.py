@@ -18,9 +18,14 @@ def empty(names):
 
 def test_environments_and_caches_are_skipped(workspace, found):
     workspace.add(
-        empty("a.py b.ipynb c.txt build/d.py env/pyvenv.cfg env/e.py .git/f.py x/conda-meta/h x/g.py")
+        empty("a.py b.IPYNB c.txt build/d.py env/pyvenv.cfg env/e.py .git/f.py x/conda-meta/h x/g.py")
     )
-    assert found() == ["a.py", "b.ipynb", "build/d.py"]
+    assert found() == ["a.py", "b.IPYNB", "build/d.py"]
+
+
+def test_finding_nothing_is_said(workspace):
+    result = workspace.run("convert", ".")
+    assert result.exit_code == 0 and "No Python file or notebook was found" in result.stderr
 
 
 def test_gitignore_files_nest(workspace, found):

@@ -161,6 +161,17 @@ def test_a_copy_of_a_package_works_under_its_new_name(workspace, convert):
     assert python("-c", "import net; print(net.step())", cwd="ported") == "1"
 
 
+def test_a_module_named_like_a_library_is_not_taken_for_a_script(workspace, convert):
+    workspace.add(
+        {
+            "kit/__init__.py": "",
+            "kit/utils/__init__.py": "",
+            "kit/utils/random.py": "import random\n" + LIBRARY,
+        }
+    )
+    assert convert("kit") == support_files(workspace) == {"kit/ms_compat.py"}
+
+
 def test_a_copy_of_one_file_from_a_package(workspace, convert):
     workspace.add({"setup.py": "", "kit/__init__.py": "", "kit/net.py": LIBRARY})
     assert convert("kit/net.py", output="out") == {"out/ms_compat.py"}

@@ -59,6 +59,9 @@ def _failures(conversion: Conversion) -> Iterator[str]:
 def _totals(conversion: Conversion, is_written: bool) -> Iterator[str]:
     total = tally(*conversion.files)
     changed = sum(file.changed for file in conversion.files)
+    if not (conversion.files or conversion.failures):
+        yield "No Python file or notebook was found, other than ignored and excluded ones."
+        return
     if total.rewrites:
         counts = ", ".join(f"{name} {count:,}" for name, count in rewrites_by_codemod(conversion).items())
         yield f"{plural(total.rewrites, 'rewrite')}, {total.plain:,} of them to plain MindSpore ({counts})."

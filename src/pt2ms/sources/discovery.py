@@ -115,9 +115,9 @@ def _walk(tree: Tree, target: Path, excluded: list[Patterns], skip: Path | None)
             elif is_folder:
                 stack.append((path, gitignores))
             elif entry.is_file():
-                tree.files += [path] if path.name.endswith(_SUFFIXES) else []
+                tree.files += [path] if path.name.lower().endswith(_SUFFIXES) else []
                 tree.manifests += [path] if is_manifest(entry.path) else []
 
 
 def _is_of_interest(entry: os.DirEntry[str]) -> bool:
-    return entry.name.endswith(_SUFFIXES) or is_manifest(entry.path) or os.path.isdir(entry)
+    return entry.name.lower().endswith(_SUFFIXES) or is_manifest(entry.path) or os.path.isdir(entry)

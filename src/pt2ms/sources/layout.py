@@ -11,6 +11,10 @@ _DECLARES_DISTRIBUTION = re.compile(rb"^\[(project|build-system|tool\.poetry|met
 _CONFIGURES_PT2MS = re.compile(rb"^[^#\n]*\bpt2ms\s*[].=]", re.MULTILINE)
 
 
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
 def common_folder(paths: Iterable[Path]) -> Path:
     return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
 

@@ -5,6 +5,7 @@ import tokenize
 from pathlib import Path
 
 from pt2ms.findings import SourceError
+from pt2ms.sources.layout import is_notebook
 from pt2ms.sources.notebooks import read_notebook
 from pt2ms.sources.source import Source
 
@@ -14,7 +15,7 @@ MAX_NOTEBOOK_BYTES = 200_000_000  # Mostly images, which are never parsed as cod
 
 def read_source(path: Path) -> Source:
     try:
-        _check_size(path.stat().st_size, MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_CODE_BYTES)
+        _check_size(path.stat().st_size, MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_CODE_BYTES)
         raw = path.read_bytes()
     except OSError as error:
         raise SourceError(f"cannot be read: {error.strerror}") from error
@@ -45,7 +46,7 @@ def wrap_text(path: Path, text: str) -> Source:
 
 
 def _as_code(file: Source) -> Source:
-    source = read_notebook(file) if file.path.suffix == ".ipynb" else file
+    source = read_notebook(file) if is_notebook(file.path) else file
     _check_size(len(source.text), MAX_CODE_BYTES)
     return source
 

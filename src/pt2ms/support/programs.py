@@ -110,14 +110,16 @@ class Programs:
         """Whether running the file does more than define things."""
         if path.suffix != ".py" or self._index.summary(path).has_main_guard:
             return True
-        return self.owner(path.parent) is None and bool(_TOP_LEVEL_WORK.search(self.texts.get(path, "")))
+        owner = self.owner(path.parent)
+        return not (owner and is_installable(owner)) and bool(
+            _TOP_LEVEL_WORK.search(self.texts.get(path, ""))
+        )
 
     def is_script(self, path: Path) -> bool:
         """Whether it may be run by its path, which puts its own folder first on `sys.path`."""
         if path not in self.texts or path.stem == "__init__" or self.has_relative_imports(path):
             return False
-        owner = self.owner(path.parent)
-        is_library = bool(self._importers.get(path)) or (owner is not None and is_installable(owner))
+        is_library = self._importers.get(path) or self.owner(path.parent)
         return not is_library or self.does_work(path)
 
     def is_imported_bare(self, path: Path) -> bool:
@@ -126,7 +128,8 @@ class Programs:
 
     def _find_bare_names(self, folder: Path) -> set[str]:
         beside = [path for path in self._files_in.get(folder, ()) if not self.has_relative_imports(path)]
-        return {name for path in (*beside, *self._path_editors) for name in self.imported_names(path)}
+        importers = [*(beside if any(map(self.is_script, beside)) else ()), *self._path_editors]
+        return {name for path in importers for name in self.imported_names(path)}
 
     def with_importers(self, paths: Iterable[Path]) -> set[Path]:
         """The files, and all that import them directly or not."""
