@@ -1,6 +1,6 @@
 """The project's class hierarchy, and which of its classes are modules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -86,7 +86,7 @@ class Classes:
 
     @staticmethod
     def _reach(
-        origins: list[ClassRef] | list[str], step: Callable[[ClassRef | str], list[ClassRef]]
+        origins: Sequence[ClassRef | str], step: Callable[[ClassRef | str], list[ClassRef]]
     ) -> Iterator[ClassRef]:
         """Depth first and left to right, which is the lookup order wherever there is no diamond."""
         pending = [ref for origin in reversed(origins) for ref in reversed(step(origin))]

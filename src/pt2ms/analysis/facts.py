@@ -72,7 +72,7 @@ class Facts(Inference):
     @cached_property
     def outside_names(self) -> list[tuple[ast.expr, str]]:
         """Each dotted name from another library, up to its last part that has a row, or whole."""
-        found = []
+        found: list[tuple[ast.expr, str]] = []
         for identifier in sorted(self.names.importable):
             for root in self.tree.names.get(identifier, ()):
                 node: ast.AST = root

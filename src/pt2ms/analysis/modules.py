@@ -23,6 +23,10 @@ Target = Symbol | str
 """What a name refers to: something in the project, or a dotted name outside it."""
 
 
+def _shared_depth(first: str, second: str) -> int:
+    return len(set(Path(first, "_").parents) & set(Path(second, "_").parents))
+
+
 class Modules:
     def __init__(self, summaries: Iterable[FileSummary], load: Loader | None) -> None:
         self.summaries = {os.fspath(summary.path): summary for summary in summaries}
@@ -101,7 +105,7 @@ class Modules:
             return None
         root = self.import_root(importer)
         # Scripts put their own folder on the path, and often a folder above or beside it.
-        nearest = sorted(self._top_level.get(top, ()), key=lambda r: -len(os.path.commonprefix([r, root])))
+        nearest = sorted(self._top_level.get(top, ()), key=lambda other: -_shared_depth(other, root))
         roots = [root, *(os.fspath(above) for above in Path(root).parents), *nearest]
         if top not in FRAMEWORK and self.summaries[importer].has_main_guard:
             roots.append(folder)

@@ -42,14 +42,12 @@ class Scopes:
             self._definitions.setdefault(parameter.arg, []).append(parameter)
         for alias in tree.all(ast.alias):
             self._definitions.setdefault(bound_name(alias), []).append(alias)
+        declarations: list[ast.Global | ast.Nonlocal] = [*tree.all(ast.Global), *tree.all(ast.Nonlocal)]
         self._outer = {
             (self.scope_of(statement), name): isinstance(statement, ast.Global)
-            for statement in (*tree.all(ast.Global), *tree.all(ast.Nonlocal))
+            for statement in declarations
             for name in statement.names
         }
-
-    def is_used(self, identifier: str) -> bool:
-        return identifier in self.tree.names or identifier in self._definitions
 
     def scope_of(self, node: ast.AST) -> ast.AST:
         parent = self.tree.parent

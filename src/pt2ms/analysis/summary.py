@@ -2,6 +2,7 @@
 
 import ast
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -114,7 +115,7 @@ def _read_top_level(block: list[ast.stmt], summary: FileSummary, certain: bool) 
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 define(name, None)
             case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
-                summary.exported = [name for item in items if (name := string_of(item))]
+                summary.exported = list(filter(None, map(string_of, items)))
             case ast.AugAssign(ast.Name("__all__")):
                 summary.exported = None
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
@@ -187,7 +188,8 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
         if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
             usage.buffers.add(last_name(holder.targets[0]))
     renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
-    for name, mentions in (*tree.names.items(), *tree.attributes.items()):
+    spelled: list[tuple[str, Sequence[ast.AST]]] = [*tree.names.items(), *tree.attributes.items()]
+    for name, mentions in spelled:
         original = renamed.get(name, name)
         if original[0].isupper() and any(_is_class_value(tree, node) for node in mentions):
             usage.class_values.add(original)

@@ -64,7 +64,7 @@ class Edits:
         return self._splice(0, len(self.source), self._edits)
 
     def _splice(self, begin: int, end: int, edits: list[tuple[int, int, str]]) -> str:
-        pieces = []
+        pieces: list[str] = []
         for first, last, text in edits:
             pieces += (self.original(begin, first), text)
             begin = last

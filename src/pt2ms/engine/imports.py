@@ -1,4 +1,4 @@
-"""Chooses the local names of the modules that rewritten code uses, and imports those that it ends up using."""
+"""Chooses the local names of the modules that rewritten code uses, and imports those it ends up using."""
 
 import ast
 import re
@@ -33,7 +33,7 @@ class Imports:
     @cached_property
     def _present(self) -> dict[str, str]:
         """The local name of each module that is imported at the top level, before any other code uses it."""
-        found = {}
+        found: dict[str, str] = {}
         for statement in self._facts.tree.root.body:
             for alias in statement.names if isinstance(statement, ast.Import | ast.ImportFrom) else ():
                 name = alias.asname or alias.name.partition(".")[0]

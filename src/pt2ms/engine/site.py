@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any, Generic, TypeVar
 
-import libcst as cst
+from libcst import BaseExpression, CSTNode
 
 from pt2ms.engine import fragments, marks, templates
 from pt2ms.engine.codemod import Rewrite
@@ -47,7 +47,7 @@ class Site(Generic[N_co]):
         Modules such as `ops` and `ms_compat` get the names that they have in this file, and are imported.
         """
         found, tail = templates.slots(template)
-        pieces = []
+        pieces: list[str] = []
         for before, name, is_tight in found:
             part = parts.get(name)
             if part is None:
@@ -55,15 +55,15 @@ class Site(Generic[N_co]):
             pieces += (before, part if isinstance(part, str) else self.draft.operand(part, is_tight))
         return "".join([*pieces, tail])
 
-    def expression(self, template: str, /, **parts: ast.AST | str) -> "cst.BaseExpression":
+    def expression(self, template: str, /, **parts: ast.AST | str) -> BaseExpression:
         """As `code`, parsed."""
         return fragments.parse_expression(self.code(template, **parts))
 
-    def wrapped(self, function: str) -> "cst.BaseExpression":
+    def wrapped(self, function: str) -> BaseExpression:
         """`function(node)`."""
         return self.expression(f"{function}(value)", value=self.node)
 
-    def statement(self, code: str) -> "cst.CSTNode":
+    def statement(self, code: str) -> CSTNode:
         assert isinstance(self.node, ast.stmt)
         return fragments.parse_statement(code, self.draft.edits.indent(self.node))
 
@@ -71,7 +71,7 @@ class Site(Generic[N_co]):
         """Apply `rewrite` to a node that the traversal has not left yet, before the rules for that node."""
         self.draft.planned.setdefault(node, []).append((self.codemod, rewrite))
 
-    def replace(self, node: ast.AST, new: "cst.CSTNode") -> None:
+    def replace(self, node: ast.AST, new: CSTNode) -> None:
         """Replace a child of this node, leaving the rest of it alone."""
         self.draft.replace(node, new, self.codemod)
 

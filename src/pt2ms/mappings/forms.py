@@ -61,6 +61,7 @@ class Form:
         """None if Python would refuse the call, or if a `*` hides which parameter gets what."""
         bound: Bound = {}
         places = iter(self.positional)
+        name: str | None
         for argument in arguments:
             if argument.keyword in self.parameters and argument.keyword not in (self.variadic, self.keywords):
                 name = argument.keyword

@@ -20,8 +20,8 @@ the first parameter is the receiver. The first form that fits a call is used, an
   `device`, `literal` and `created` (a tensor made on the spot, as by `zeros`) hold when the source shows it.
   `floating` holds unless the source shows integers or booleans, and `numeric` unless it shows booleans.
 - `when` adds conditions on the place, separated by commas: `unpacked` (the result is unpacked or indexed at
-  once), `nonempty` (no empty selection can reach it), `real` and `nanfree` (the file shows no complex numbers,
-  no NaN), `pynative` or `graph`.
+  once), `nonempty` (no empty selection can reach it), `real` and `nanfree` (the file shows no complex
+  numbers, no NaN), `pynative` or `graph`.
 - Templates may name `mindspore`, `nn`, `ops`, `mint`, `ms_compat`, `math` and builtins.
 
 The converter itself deals with `out=`, with NumPy's `axis=` and `keepdims=`, with an `inplace=True` or an
@@ -120,7 +120,7 @@ def attribute(load: str = "same", store: str | None = None, returns: Returns = "
 
 
 def dropped(why: str, value: str = "None") -> Row:
-    """A call, setting, context manager or decorator without meaning on MindSpore; read, it gives `value`."""
+    """A call, setting, context or decorator that means nothing on MindSpore; read, it gives `value`."""
     return Row(Role.DROPPED, plain=value, note=why)
 
 

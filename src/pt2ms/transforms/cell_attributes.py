@@ -39,7 +39,10 @@ def rename_definition(site: Site[ast.FunctionDef | ast.Name]) -> cst.Name | None
     owner = variable.scope if variable else site.parent
     if not (_clashes(facts, name) and facts.family(owner) in (Family.TORCH, Family.MIXIN)):
         return None
-    return cst.Name(f"{name}_") if isinstance(node, ast.Name) else site.rename(f"{name}_")  # type: ignore[func-returns-value]
+    if isinstance(node, ast.Name):
+        return cst.Name(f"{name}_")
+    site.rename(f"{name}_")
+    return None
 
 
 @codemod.on(ast.Attribute, named=RESERVED)

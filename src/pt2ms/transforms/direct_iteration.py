@@ -109,7 +109,7 @@ def _name_element(site: Site[Loop], walked: Walked) -> None:
             if all(
                 node is target or (node in variable.loads and node.lineno > statement.lineno)
                 for node in mentions
-            ):  # type: ignore[attr-defined]
+            ):
                 walked.name = last_name(target)
                 site.later(statement, lambda _: cst.RemoveFromParent())
                 break

@@ -57,7 +57,7 @@ def find_row(facts: Facts, node: ast.Attribute) -> tuple[str, Row] | None:
     kind = facts.kind(node.value)
     if _is_users_own(facts, node, kind):
         return None
-    owners = _OWNERS.get(kind.tag, ())
+    owners: tuple[str, ...] = _OWNERS.get(kind.tag, ())
     if kind.is_unknown or kind.presumed:
         owners = ("Dtype",) if last_name(node.value) == "dtype" else ("Tensor", "Module")
     return next(((name, rows[name]) for owner in owners if (name := f"{owner}.{node.attr}") in rows), None)
@@ -110,7 +110,8 @@ def rewrite_method_call(site: Site[ast.Call]) -> Replacement:
         return None
     found = find_row(facts, callee)
     if found is None:
-        return _mark_if_tensor(site, callee)
+        _mark_if_tensor(site, callee)
+        return None
     (name, row), receiver = found, callee.value
     kind = facts.kind(receiver)
     is_unsure = kind.is_unknown or kind.presumed
@@ -118,7 +119,9 @@ def rewrite_method_call(site: Site[ast.Call]) -> Replacement:
         return None
     is_shared = _could_be_another_class(facts, call, callee.attr, kind)
     if row.role is Role.UNSUPPORTED:
-        return None if is_shared else site.mark(name, row.note)  # type: ignore[func-returns-value]
+        if not is_shared:
+            site.mark(name, row.note)
+        return None
     if row.role is Role.DROPPED:
         return None if is_shared else site.expression(row.plain or "None")
     if is_shared:

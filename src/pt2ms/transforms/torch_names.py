@@ -94,12 +94,12 @@ def _plan_removal(site: Site[ast.expr], row: Row) -> bool:
     is_setting = (
         isinstance(getattr(node, "ctx", None), ast.Store) and len(getattr(above, "targets", "1")) == 1
     )
-    if (row.role is Role.DROPPED and isinstance(above, ast.Expr)) or (
-        is_setting and isinstance(above, ast.stmt)
-    ):
-        if row.role in (Role.DROPPED, Role.CONSTANT):
-            site.later(above, lambda _: cst.RemoveFromParent())
-            return True
+    if (
+        (row.role is Role.DROPPED and isinstance(above, ast.Expr))
+        or (is_setting and isinstance(above, ast.stmt))
+    ) and row.role in (Role.DROPPED, Role.CONSTANT):
+        site.later(above, lambda _: cst.RemoveFromParent())
+        return True
     return False
 
 

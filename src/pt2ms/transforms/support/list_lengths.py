@@ -41,8 +41,8 @@ def _in_constructor(facts: Facts, statement: ast.AST) -> bool:
 def _meaning(facts: Facts, node: ast.expr) -> str | None:
     """A number in terms of the constructor's parameters."""
     match node:
-        case ast.Constant(int(value)):
-            return str(value)
+        case ast.Constant(int(number)):
+            return str(number)
         case ast.BinOp(left, operator, right):
             sides = [_meaning(facts, left), _meaning(facts, right)]
             return None if None in sides else f"{type(operator).__name__}{sides}"
@@ -59,8 +59,8 @@ def _meaning(facts: Facts, node: ast.expr) -> str | None:
                 return None
             is_mutated = any(is_changed(facts.tree, load) for load in variable.loads)
             return None if is_mutated else f"{node.id}@{variable.scope.lineno}"  # type: ignore[attr-defined]
-        case ast.Attribute(value, name) if not is_self(value):
-            inner = _meaning(facts, value)
+        case ast.Attribute(owner, name) if not is_self(owner):
+            inner = _meaning(facts, owner)
             return None if inner is None or name in facts.program.usage.changed_outside else f"{inner}.{name}"
         case ast.Attribute():
             changes = changes_of(facts, node) or []
