@@ -1,0 +1,160 @@
+"""Fourier transforms, built from the one-dimensional kernels whose values and gradients are right."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mindspore
+import numpy as np
+from mindspore import Tensor, mint, ops
+
+from pt2ms.runtime.tensor.complex_numbers import conj, tensor_complex
+from pt2ms.runtime.tensor.creation import _created
+from pt2ms.runtime.tensor.promotion import _axes, _floated
+
+# A Hermitian transform is the real one of the opposite direction.
+_OPPOSITE_NORM = {None: "forward", "backward": "forward", "forward": "backward", "ortho": "ortho"}
+
+
+def _transformed(transform: Any, input: Tensor, n: Any, dim: int, norm: str | None) -> Tensor:
+    return transform(_floated(input), None if n is None or n == -1 else int(n), int(dim), norm)
+
+
+def _as_complex(input: Tensor) -> Tensor:
+    return input if input.is_complex() else tensor_complex(_floated(input), ops.zeros_like(_floated(input)))
+
+
+def fft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`ops.fft` refuses NumPy integers."""
+    return _transformed(ops.fft, _as_complex(input), n, dim, norm)
+
+
+def ifft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`ops.ifft` refuses NumPy integers."""
+    return _transformed(ops.ifft, _as_complex(input), n, dim, norm)
+
+
+def rfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`ops.rfft` refuses NumPy integers."""
+    return _transformed(ops.rfft, input, n, dim, norm)
+
+
+def irfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`ops.irfft` refuses NumPy integers."""
+    return _transformed(ops.irfft, _as_complex(input), n, dim, norm)
+
+
+def hfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """`ops.hfft` refuses NumPy integers."""
+    return irfft(conj(input), n, dim, _OPPOSITE_NORM[norm])
+
+
+def ihfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
+    """The gradient of `ops.ihfft` is wrong."""
+    return conj(rfft(input, n, dim, _OPPOSITE_NORM[norm]))
+
+
+def _along_axes(on_last: Any, on_others: Any, input: Tensor, s: Any, dim: Any, norm: str | None) -> Tensor:
+    axes = _axes(list(range(-len(s), 0)) if dim is None and s is not None else dim, input.ndim)
+    sizes = [None] * len(axes) if s is None else [input.shape[a] if n == -1 else n for a, n in zip(axes, s)]
+    if s is not None and len(s) != len(axes):
+        raise RuntimeError("When given, dim and s must have the same length")
+    # A transform from real values comes first, and one to real values last.
+    from_real = on_last is rfft or on_last is ihfft
+    result = on_last(input, sizes[-1], axes[-1], norm) if from_real else input
+    for size, axis in zip(sizes[:-1], axes[:-1]):
+        result = on_others(result, size, axis, norm)
+    return result if from_real else on_last(result, sizes[-1], axes[-1], norm)
+
+
+def fft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ops.fft2` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(fft, fft, input, s, dim, norm)
+
+
+def fftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
+    """`ops.fftn` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(fft, fft, input, s, dim, norm)
+
+
+def ifft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ops.ifft2` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(ifft, ifft, input, s, dim, norm)
+
+
+def ifftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
+    """`ops.ifftn` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(ifft, ifft, input, s, dim, norm)
+
+
+def rfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ops.rfft2` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(rfft, fft, input, s, dim, norm)
+
+
+def rfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
+    """`ops.rfftn` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(rfft, fft, input, s, dim, norm)
+
+
+def irfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ops.irfft2` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(irfft, ifft, input, s, dim, norm)
+
+
+def irfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
+    """`ops.irfftn` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(irfft, ifft, input, s, dim, norm)
+
+
+def hfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ops.hfft2` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(hfft, fft, input, s, dim, norm)
+
+
+def hfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
+    """`ops.hfftn` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(hfft, fft, input, s, dim, norm)
+
+
+def ihfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
+    """`ops.ihfft2` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(ihfft, ifft, input, s, dim, norm)
+
+
+def ihfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
+    """`ops.ihfftn` refuses NumPy integers, and -1 for a size."""
+    return _along_axes(ihfft, ifft, input, s, dim, norm)
+
+
+def _rolled_by_halves(input: Tensor, dim: Any, inverse: bool) -> Tensor:
+    for axis in _axes(dim, input.ndim):
+        size = input.shape[axis]
+        start = size // 2 if inverse else (size + 1) // 2
+        if 0 < start < size:
+            input = mint.cat([input.narrow(axis, start, size - start), input.narrow(axis, 0, start)], axis)
+    return input
+
+
+def fftshift(input: Tensor, dim: Any = None) -> Tensor:
+    """`ops.fftshift` refuses empty tensors."""
+    return _rolled_by_halves(input, dim, False)
+
+
+def ifftshift(input: Tensor, dim: Any = None) -> Tensor:
+    """`ops.ifftshift` refuses empty tensors."""
+    return _rolled_by_halves(input, dim, True)
+
+
+def _from_float64(values: Any, dtype: Any = None, **options: Any) -> Tensor:
+    return _created(Tensor(values, mindspore.float32 if dtype is None else dtype), **options)
+
+
+def fftfreq(n: int, d: float = 1.0, **options: Any) -> Tensor:
+    """`ops.fftfreq` takes no `device`."""
+    return _from_float64(np.fft.fftfreq(n, d), **options)
+
+
+def rfftfreq(n: int, d: float = 1.0, **options: Any) -> Tensor:
+    """`ops.rfftfreq` takes no `device`."""
+    return _from_float64(np.fft.rfftfreq(n, d), **options)
