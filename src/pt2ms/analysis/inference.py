@@ -38,7 +38,7 @@ from pt2ms.mappings.row import Role, Row
 from pt2ms.mappings.table import Table
 
 FORWARD_NAMES = ("forward", "construct", "__call__")
-_REGISTRARS = ("register_buffer", "register_parameter", "add_module", "register_module")
+_REGISTRARS = {"register_buffer": TENSOR, "register_parameter": TENSOR, "add_module": CELL}
 # Calling one of these on a value shows that it is a tensor.
 _TENSOR_SIGNS = frozenset(
     {"contiguous", "detach", "dim", "expand", "expand_as", "masked_fill", "new_zeros", "numel", "permute"}
@@ -292,16 +292,16 @@ class Inference:
                 return self.returned(binding)
             if not kinds or isinstance(binding, Function) or self.scopes.assigned_value(binding):
                 kinds.append(self.of_binding(binding))
-        for registrar in _REGISTRARS:
-            for receiver, call in self.tree.method_calls(registrar):
-                if len(call.args) > 1 and string_of(call.args[0]) == name and is_self(receiver):
-                    if self.tree.enclosing(call, ast.ClassDef) is owner:
-                        usual = CELL if registrar.endswith("module") else TENSOR
-                        value = self.kind(call.args[1])
-                        kinds.append(
-                            usual._replace(optional=value.may_be_none) if value.is_unknown else value
-                        )
+        kinds += self._registered(owner, name)
         return self._with_additions(join_all(kinds), mentions)
+
+    def _registered(self, owner: ast.ClassDef, name: str) -> Iterator[Kind]:
+        for registrar, usual in _REGISTRARS.items():
+            for receiver, call in self.tree.method_calls(registrar):
+                is_named = len(call.args) > 1 and string_of(call.args[0]) == name
+                if is_named and is_self(receiver) and self.tree.enclosing(call, ast.ClassDef) is owner:
+                    value = self.kind(call.args[1])
+                    yield usual._replace(optional=value.may_be_none) if value.is_unknown else value
 
     # Calls
 

@@ -96,9 +96,9 @@ class Names:
 
     def unbound(self, identifier: str) -> Target | None:
         """A name that the file does not bind: from a star import, or a builtin."""
-        if identifier not in self.modules.summaries[self.path].symbols:
-            if found := self.modules.lookup(self.path, identifier):
-                return found
+        is_local_elsewhere = identifier in self.modules.summaries[self.path].symbols
+        if not is_local_elsewhere and (found := self.modules.lookup(self.path, identifier)):
+            return found
         for library in reversed(self._star_libraries):
             name = self.table.canonical(f"{library}.{identifier}")
             if name in self.table.rows or name in self.table.namespaces or name in (MODULE, MODULE_LIST):

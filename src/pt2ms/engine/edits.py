@@ -21,9 +21,6 @@ class Edits:
         self.newline = first.group().decode() if first else "\n"
         self._edits: list[tuple[int, int, str]] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._edits)
-
     @property
     def replacements(self) -> list[tuple[int, int, str]]:
         return self._edits
@@ -74,10 +71,10 @@ class Edits:
         """`text` supersedes the edits inside the span."""
         self._edits[self._within(begin, end)] = [(begin, end, text)]
 
-    def insert(self, offset: int, text: str) -> None:
-        """After any earlier insertion at the same place."""
+    def insert(self, offset: int, text: str, *, first: bool = False) -> None:
+        """After any earlier insertion at the same place, unless it is to come `first`."""
         index = bisect_left(self._edits, (offset, offset))
         if self._edits[index : index + 1] and self._edits[index][:2] == (offset, offset):
-            self._edits[index] = (offset, offset, self._edits[index][2] + text)
-        else:
-            self._edits.insert(index, (offset, offset, text))
+            earlier = self._edits.pop(index)[2]
+            text = text + earlier if first else earlier + text
+        self._edits.insert(index, (offset, offset, text))

@@ -23,10 +23,8 @@ class Imports:
         self._support_import = support_import
         self._local: dict[str, str] = {}
         self._wanted: dict[str, str] = {}
-        self.prelude: list[str] = []
-        """Statements that belong right after the imports."""
-        self.required: set[str] = set()
-        """Local names to import although no rewrite spells them."""
+        self._prelude: dict[str, None] = {}
+        self._unedited_uses: list[tuple[int, str]] = []
         self.replaced: ast.stmt | None = None
         """The PyTorch import whose place MindSpore's should take."""
 
@@ -86,28 +84,38 @@ class Imports:
         self._wanted[local] = name
         return local
 
+    def note_use(self, code: str, place: ast.AST) -> None:
+        """Have what `code` names imported ahead of `place`, although no rewrite there spells it."""
+        self._unedited_uses.append((self._edits.span(place)[0], code))
+
+    def define(self, statement: str, place: ast.AST) -> None:
+        """Put a statement right after the imports, ahead of `place`."""
+        self._prelude[statement] = None
+        self.note_use(statement, place)
+
     def add(self) -> None:
         """Call once, after all rewriting."""
+        written = sorted(
+            [*((begin, text) for begin, _, text in self._edits.replacements), *self._unedited_uses]
+        )
         first_use = {}
         for local in self._wanted:
             pattern = re.compile(rf"(?<![\w.]){local}\b")
-            uses = (
-                begin for begin, _, text in self._edits.replacements if local in text and pattern.search(text)
-            )
-            if (offset := next(uses, None)) is not None or any(
-                map(pattern.search, (*self.prelude, *self.required))
-            ):
-                first_use[local] = len(self._edits.source) if offset is None else offset
+            uses = (offset for offset, text in written if local in text and pattern.search(text))
+            if (offset := next(uses, None)) is not None:
+                first_use[local] = offset
+        if not first_use:
+            return
         plain = sorted(local for local in first_use if self._wanted[local] in _MODULES and local != SUPPORT)
         lines = [f"import {self._wanted[n]}" + (f" as {n}" if self._wanted[n] != n else "") for n in plain]
         if members := sorted(local for local in first_use if local in _FROM_MINDSPORE):
             lines.append(f"from mindspore import {', '.join(members)}")
-        limit = min(first_use.values(), default=len(self._edits.source))
-        after_imports = self._after_imports(limit)
-        place = self._edits.line_start(self.replaced.lineno) if self.replaced else after_imports
-        self._insert(min(place, after_imports), lines)
+        earliest = self._after_imports(min(first_use.values()))
         support = self._support_import.splitlines() if SUPPORT in first_use else []
-        self._insert(after_imports, [*support, *self.prelude])
+        self._insert(earliest, [*support, *self._prelude])
+        self._insert(
+            min(earliest, self._edits.line_start(self.replaced.lineno)) if self.replaced else earliest, lines
+        )
 
     def _after_imports(self, limit: int) -> int:
         """The start of the line after the imports that open the file, and no later than `limit`."""
@@ -129,11 +137,6 @@ class Imports:
         return self._edits.line_start(min(node.lineno for node in (body[0], *decorators)))
 
     def _insert(self, offset: int, lines: list[str]) -> None:
+        # Whatever uses an import comes after it, so `offset` is the start of a line.
         if lines:
-            newline = self._edits.newline
-            is_mid_line = offset and self._edits.source[offset - 1 : offset] not in b"\r\n"
-            is_mid_line = is_mid_line and not any(
-                end == offset and not text for _, end, text in self._edits.replacements
-            )
-            text = newline.join(lines)
-            self._edits.insert(offset, newline + text if is_mid_line else text + newline)
+            self._edits.insert(offset, "".join(line + self._edits.newline for line in lines), first=True)

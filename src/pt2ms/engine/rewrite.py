@@ -54,8 +54,7 @@ def rewrite(
     except RecursionError:
         raise SourceError("nested too deeply to convert; split the longest expression") from None
     marks.append_comments(draft.tree, draft.edits, draft.comments)
-    if draft.edits:
-        draft.imports.add()
+    draft.imports.add()
     code = _transform(draft.edits.result(), options) if options.transformers else draft.edits.result()
     if code != text:
         _check(code)

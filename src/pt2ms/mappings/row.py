@@ -125,5 +125,5 @@ def dropped(why: str, value: str = "None") -> Row:
 
 
 def unsupported(advice: str) -> Row:
-    """A name that is left and marked, with better advice than the general one. `torch.fx.*` covers a package."""
+    """A name that is left and marked, with advice of its own. The key `torch.fx.*` covers a package."""
     return Row(Role.UNSUPPORTED, note=advice)

@@ -37,9 +37,9 @@ def _take_number(site: Site[ast.AST], value: ast.expr) -> None:
 @codemod.on(ast.FormattedValue)
 def fix_f_string(site: Site[ast.FormattedValue]) -> None:
     node = site.node
-    if isinstance(node.format_spec, ast.JoinedStr) and node.conversion < 0:
-        if _NUMBER_FORMAT.search("".join(string_of(part) or "0" for part in node.format_spec.values)):
-            _take_number(site, node.value)
+    spec = "".join(string_of(part) or "0" for part in getattr(node.format_spec, "values", ()))
+    if node.conversion < 0 and _NUMBER_FORMAT.search(spec):
+        _take_number(site, node.value)
 
 
 @codemod.on(ast.Call, named="format")

@@ -48,9 +48,9 @@ def read_checkpoint(site: Site[ast.Call]) -> None:
 
 def is_meant_for_weights(facts: Facts, node: ast.AST, steps: int = 4) -> bool:
     """`mindspore.load` reads MindIR graphs, never weights."""
-    if isinstance(node, ast.Call) and node.args:
-        if (string_of(node.args[0]) or "").endswith((".ckpt", ".pth", ".pt", ".safetensors")):
-            return True
+    file = string_of(node.args[0]) if isinstance(node, ast.Call) and node.args else None
+    if file and file.endswith((".ckpt", ".pth", ".pt", ".safetensors")):
+        return True
     while isinstance(above := facts.tree.parent[node], ast.Subscript | ast.keyword):
         node = above
     if isinstance(above, ast.Assign) and isinstance(target := above.targets[0], ast.Name) and steps:

@@ -134,9 +134,9 @@ def _mark_if_tensor(site: Site[ast.Call], callee: ast.Attribute) -> None:
     kind = facts.kind(callee.value)
     is_foreign = callee.attr.startswith("__") or callee.attr in (*facts.program.methods, *CONTAINER_METHODS)
     is_ported = facts.index.modules.summaries[facts.path].imports_mindspore
+    is_foreign |= f"Module.{callee.attr}" in facts.table.rows
     if kind.tag is Tag.TENSOR and not (kind.presumed or kind.target or is_foreign or is_ported):
-        if f"Module.{callee.attr}" not in facts.table.rows:
-            site.mark(f"Tensor.{callee.attr}", "no exact MindSpore equivalent is known; port this by hand")
+        site.mark(f"Tensor.{callee.attr}", "no exact MindSpore equivalent is known; port this by hand")
 
 
 def _decide_at_run_time(site: Site[ast.Call], row: Row, receiver: ast.expr) -> Replacement:

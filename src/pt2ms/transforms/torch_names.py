@@ -122,8 +122,8 @@ def rewrite_value(site: Site[ast.expr], name: str, row: Row) -> cst.BaseExpressi
         return leave(site.at(named), name)  # Patching PyTorch cannot carry over.
     site.draft.settled.add(root_name(named))
     if isinstance(named, ast.Name) and template == f"mindspore.{named.id}":  # from torch import Tensor
-        site.draft.imports.required.add(named.id)
         template = named.id if named.id in ("Tensor", "Parameter") else template
+        site.draft.imports.note_use(site.code(template), named)
     return site.expression(template)
 
 

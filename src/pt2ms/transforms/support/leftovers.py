@@ -55,7 +55,6 @@ def leave(site: Site[ast.expr], name: str, *, marked: bool = True) -> cst.BaseEx
         return new and site.expression(
             f"stand_in{name.removeprefix(meaning)}", stand_in=stand_in(site, meaning)
         )
-    if line not in imports.prelude:
-        imports.prelude.append(line)
+    imports.define(line, site.node)
     site.draft.settled.add(root)
     return new

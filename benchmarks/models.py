@@ -1,0 +1,152 @@
+"""Converts a model repository, and compares each model's outputs and gradients with PyTorch's.
+
+    python benchmarks/models.py cifar   CHECKOUT       GitHub kuangliu/pytorch-cifar
+    python benchmarks/models.py nanogpt CHECKOUT       GitHub karpathy/nanoGPT
+    python benchmarks/models.py timm    PACKAGE_FOLDER the `timm` folder of the PyPI package
+
+Each side runs in a process of its own, and the converted side cannot import PyTorch. Outputs are compared in
+eval mode; gradients in training mode with dropout off. A model passes within 1e-3 of the largest value, or
+within ten times PyTorch's own change when its input is nudged by 1e-6, where that is larger.
+"""
+
+import argparse
+import importlib
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from isolation import isolated
+from model_lists import SUITES, Case
+
+TOLERANCE = 1e-3
+
+
+def first(output: Any) -> Any:
+    return output[0] if isinstance(output, tuple | list) else output
+
+
+def loss_weights(shape: Any) -> np.ndarray:
+    return np.random.RandomState(0).standard_normal(tuple(shape)).astype(np.float32)
+
+
+def error(want: np.ndarray, got: np.ndarray) -> float:
+    assert want.shape == got.shape, f"shape {got.shape}, expected {want.shape}"
+    return float(np.abs(want - got).max() / max(np.abs(want).max(), 1e-12))
+
+
+def build(case: Case) -> Any:
+    return eval(case.expression, vars(importlib.import_module(case.module)))
+
+
+def record(case: Case, target: Path, options: argparse.Namespace) -> dict[str, Any]:
+    import torch
+
+    torch.manual_seed(0)
+    model = build(case)
+    with torch.no_grad():
+        for weight in model.parameters():
+            if weight.numel() and weight.min() == weight.max():  # Zeros and ones would hide a fault.
+                weight += 0.05 * torch.rand_like(weight)
+    truth = {"state": {key: value.numpy().copy() for key, value in model.state_dict().items()}}
+    inputs = [torch.from_numpy(array) for array in case.inputs()]
+    with torch.no_grad():
+        truth["output"] = first(model.eval()(*inputs)).numpy()
+
+    def gradients(scale: float) -> dict[str, np.ndarray]:
+        model.train().zero_grad()
+        output = first(model(*(x * scale if x.is_floating_point() else x for x in inputs)))
+        (output * torch.from_numpy(loss_weights(output.shape))).sum().backward()
+        return {name: p.grad.numpy().copy() for name, p in model.named_parameters() if p.grad is not None}
+
+    if not options.outputs_only:
+        truth["gradients"], nudged = gradients(1), gradients(1 + 1e-6)
+        truth["drift"] = error(flat(truth["gradients"].values()), flat(nudged.values()))
+    target.write_bytes(pickle.dumps(truth))
+    return {}
+
+
+def flat(arrays: Any) -> np.ndarray:
+    return np.concatenate([array.ravel() for array in arrays])
+
+
+def compare(case: Case, source: Path, options: argparse.Namespace) -> dict[str, Any]:
+    import mindspore
+
+    truth = pickle.loads(source.read_bytes())
+    model = build(case)
+    assert list(model.state_dict()) == list(truth["state"]), "other state keys"
+    model.load_state_dict({key: mindspore.Tensor(value) for key, value in truth["state"].items()})
+    inputs = [mindspore.Tensor(array) for array in case.inputs()]
+    if options.graph:
+        mindspore.set_context(mode=mindspore.GRAPH_MODE)
+    found = {"output": error(truth["output"], first(model.set_train(False)(*inputs)).asnumpy())}
+    if "gradients" in truth:
+        weights = dict(model.set_train(True).parameters_and_names())
+        scale = mindspore.Tensor(loss_weights(first(model(*inputs)).shape))
+        wanted = [weights[name] for name in truth["gradients"]]
+        gradients = mindspore.grad(lambda *x: (first(model(*x)) * scale).sum(), None, wanted)(*inputs)
+        found["gradients"] = error(flat(truth["gradients"].values()), flat(g.asnumpy() for g in gradients))
+    limits = {"output": TOLERANCE, "gradients": max(TOLERANCE, 10 * truth.get("drift", 0))}
+    return found | {"right": all(value <= limits[key] for key, value in found.items())}
+
+
+def run_side(options: argparse.Namespace, cases: list[Case]) -> int:
+    sys.path.insert(0, options.tree)
+    if options.side == "mindspore":
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    importlib.import_module(cases[0].module)  # Once, before the forks.
+    verdicts = []
+    for number, case in enumerate(cases):
+        truth = Path(options.truth, f"{number}.pkl")
+        if options.side == "torch":
+            if result := isolated(record, case, truth, options):
+                print(f"{case.expression}: does not run on PyTorch: {result['error']}", flush=True)
+        elif truth.exists():
+            result = isolated(compare, case, truth, options)
+            truth.unlink()
+            verdicts.append(result.pop("right", False))
+            shown = ", ".join(f"{k} {v:.1e}" if isinstance(v, float) else v for k, v in result.items())
+            print(f"{case.expression}: {'right' if verdicts[-1] else 'WRONG'}: {shown}", flush=True)
+    if options.side == "mindspore":
+        print(f"{sum(verdicts)} of {len(verdicts)} models right")
+    return int(not all(verdicts))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suite", choices=SUITES)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--only", default="", help="the models whose expression has one of these words")
+    parser.add_argument("--graph", action="store_true", help="convert for graph mode, and run in it")
+    parser.add_argument("--outputs-only", action="store_true")
+    for internal in ("--side", "--tree", "--truth"):
+        parser.add_argument(internal, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    words = options.only.split() or [""]
+    cases = [case for case in SUITES[options.suite] if any(word in case.expression for word in words)]
+    if options.side:
+        return run_side(options, cases)
+
+    import pt2ms
+
+    with tempfile.TemporaryDirectory() as scratch:
+        source = options.source.resolve()
+        copy = Path(scratch, source.name)
+        pt2ms.convert_paths(
+            source, output=copy, jobs=2, mode="graph" if options.graph else "pynative"
+        ).write()
+        is_package = (source / "__init__.py").exists()
+        for side, tree in (("torch", source), ("mindspore", copy)):
+            extra = ["--side", side, "--tree", tree.parent if is_package else tree, "--truth", scratch]
+            environment = os.environ | {"OMP_NUM_THREADS": "1", "GLOG_v": "3"}
+            status = subprocess.run([sys.executable, *sys.argv, *extra], env=environment).returncode
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
