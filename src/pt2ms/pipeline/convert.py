@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from pt2ms.analysis.index import ProjectIndex
 from pt2ms.analysis.summary import summarize
 from pt2ms.engine.options import Options
-from pt2ms.engine.rewrite import rewrite
-from pt2ms.findings import Finding, SourceError
+from pt2ms.engine.rewrite import Rewritten, rewrite
+from pt2ms.findings import SourceError
 from pt2ms.pipeline.project import NeighbourLoader, Progress, load_project
 from pt2ms.pipeline.results import Conversion, Failure, FileResult, SourceResult
 from pt2ms.pipeline.settings import Settings, make_options
@@ -46,7 +46,7 @@ def convert_source(
         index = ProjectIndex([summarize(path, decoded.text)], loader)
     except SourceError as error:
         raise decoded.locate_error(error) from None
-    result = _Rewriter({path: decoded}, index, options, {path: PLAIN_IMPORT})(path)
+    result = _result(decoded, _Rewriter({path: decoded}, index, options, {path: PLAIN_IMPORT})(path))
     support = bundle_for([result]).code if result.helpers else None
     return SourceResult(**vars(result), support=support)
 
@@ -70,31 +70,22 @@ def convert_paths(
     destination = _checked_output(paths, output) if output is not None else None
     report = progress or (lambda done, total: None)
     project = load_project(paths, exclude, jobs, destination, lambda done, total: report(done, 3 * total))
-    tree, sources, index = project.tree, project.sources, project.index
+    tree = project.tree
 
-    texts = {path: source.text for path, source in sources.items()}
-    placement = Placement(Programs(texts, index, tree, is_copy=destination is not None))
+    texts = {path: source.text for path, source in project.sources.items()}
+    placement = Placement(Programs(texts, project.index, tree, is_copy=destination is not None))
     is_extended = bool(options.transformers or settings.get("codemods") or options.rows)
-    concerned = [
-        path for path in sources if is_extended or "ms_compat" in texts[path] or index.concerns(path)
-    ]
-    rewriter = _Rewriter(
-        sources, index, options, {path: placement.support_import(path) for path in concerned}
-    )
-
-    results = {path: _result(source, source.text) for path, source in sources.items()}
-    errors = dict(project.errors)
-    sizes = {path: len(texts[path]) for path in concerned}
-    for done, (path, result) in enumerate(run_each(rewriter, sizes, jobs), 1):
-        if isinstance(result, SourceError):
-            errors[path] = result
-            del results[path]
-        else:
-            results[path] = result
-        report(len(sizes) + 2 * done, 3 * len(sizes))  # Rewriting takes about twice as long as indexing.
+    support_imports = {
+        path: placement.support_import(path)
+        for path, text in texts.items()
+        if is_extended or "ms_compat" in text or project.index.concerns(path)
+    }
+    rewriter = _Rewriter(project.sources, project.index, options, support_imports)
+    # Rewriting takes about twice as long as indexing.
+    results, errors = _rewrite_all(rewriter, jobs, lambda done, total: report(total + 2 * done, 3 * total))
 
     support_files, support_errors = make_support_files(results.values(), placement)
-    errors |= support_errors
+    errors |= project.errors | support_errors
     return Conversion(
         files=tuple(result for path, result in results.items() if path not in errors),
         support_files=tuple(support_files),
@@ -125,24 +116,36 @@ class _Rewriter:
     options: Options
     support_imports: dict[Path, str]
 
-    def __call__(self, path: Path) -> FileResult:
+    def __call__(self, path: Path) -> Rewritten:
         source = self.sources[path]
         try:
-            rewritten = rewrite(path, source.text, self.index, self.options, self.support_imports[path])
+            return rewrite(path, source.text, self.index, self.options, self.support_imports[path])
         except SourceError as error:
             raise source.locate_error(error) from None
-        return replace(
-            _result(source, rewritten.code, rewritten.findings),
-            rewrites=rewritten.rewrites,
-            plain=rewritten.plain,
-            helped=rewritten.helped,
-            helpers=rewritten.helpers,
-            namespaces=rewritten.namespaces,
-        )
 
 
-def _result(source: Source, code: str, findings: Iterable[Finding] = ()) -> FileResult:
-    return FileResult(
+def _rewrite_all(
+    rewriter: _Rewriter, jobs: int, progress: Progress
+) -> tuple[dict[Path, FileResult], dict[Path, SourceError]]:
+    sizes = {path: len(rewriter.sources[path].text) for path in rewriter.support_imports}
+    outcomes = {}
+    for path, outcome in run_each(rewriter, sizes, jobs):
+        outcomes[path] = outcome
+        progress(len(outcomes), len(sizes))
+    results, errors = {}, {}
+    for path, source in rewriter.sources.items():
+        try:
+            if isinstance(rewritten := outcomes.get(path), SourceError):
+                raise rewritten
+            results[path] = _result(source, rewritten)
+        except SourceError as error:
+            errors[path] = error
+    return results, errors
+
+
+def _result(source: Source, rewritten: Rewritten | None) -> FileResult:
+    code, findings = (rewritten.code, rewritten.findings) if rewritten else (source.text, ())
+    result = FileResult(
         path=source.path,
         before=source.raw,
         after=source.encode(code),
@@ -150,4 +153,14 @@ def _result(source: Source, code: str, findings: Iterable[Finding] = ()) -> File
         code=source.readable(code),
         findings=tuple(sorted([*findings, *source.findings(code)])),
         cells=source.cells(code),
+    )
+    if rewritten is None:
+        return result
+    return replace(
+        result,
+        rewrites=rewritten.rewrites,
+        plain=rewritten.plain,
+        helped=rewritten.helped,
+        helpers=rewritten.helpers,
+        namespaces=rewritten.namespaces,
     )

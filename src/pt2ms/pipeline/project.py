@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pt2ms.analysis.index import ProjectIndex
@@ -51,7 +51,7 @@ def load_project(
         if isinstance(summary, SourceError):
             errors[path] = sources.pop(path).locate_error(summary)
         else:
-            summaries[path] = summary
+            summaries[path] = replace(summary, text=sources[path].text)
         if progress:
             progress(done, len(sizes))
     index = ProjectIndex([summaries[path] for path in sources], NeighbourLoader(tree.root, frozenset(errors)))
@@ -79,4 +79,4 @@ class _Summarizer:
     sources: dict[Path, Source]
 
     def __call__(self, path: Path) -> FileSummary:
-        return summarize(path, self.sources[path].text)
+        return replace(summarize(path, self.sources[path].text), text="")  # The parent has the text.

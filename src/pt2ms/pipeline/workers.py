@@ -1,5 +1,6 @@
 """Does one job for each file, in worker processes where that pays. One file's failure spares the others."""
 
+import gc
 import os
 import signal
 import sys
@@ -90,6 +91,8 @@ def _until_a_worker_dies(
 def _start_worker(job: Callable[[Path], Any]) -> None:
     global _job
     _job = job
+    gc.freeze()  # Or the collector would touch, and so copy, all that the parent holds.
+    gc.collect()  # Full collections are paced by what survived the last one.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
