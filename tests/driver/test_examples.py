@@ -29,7 +29,7 @@ def test_pipeline(ported, capsys):
 
 def test_notebook(workspace, ported):
     assert workspace.run("convert", str(EXAMPLES / "notebook"), "--output", "ported").exit_code == 0
-    namespace = {}
+    namespace = {"__name__": "__main__"}
     for cell in json.loads((ported / "fit.ipynb").read_text())["cells"][1:]:
         source = "".join(cell["source"])
         assert "import torch" not in source

@@ -133,6 +133,7 @@ def test_explain_lists_the_codemods_and_shows_their_pages(workspace):
         ("torch.Tensor.view", "Tensor.view: "),
         ("torch.nn.Module", "nn.Cell"),
         ("torch.float32", "mindspore.float32"),
+        ("torch.max", "the result is unpacked or indexed at once"),
         ("torch.linalg", "  norm "),
         ("torch.fx.anything", "not converted"),
         ("ms_compat.tensor_method", "def tensor_method("),

@@ -31,6 +31,17 @@ _USUAL_ALIASES = (
     (r"(?=transforms\.)", "torchvision."),
     (r"torch\.(?=Tensor\.)|torch\.nn\.(?=Module\.)", ""),
 )
+_GLOSSARY = {
+    "created": "a tensor that is made on the spot",
+    "floating": "not seen to hold integers or booleans",
+    "mask": "seen to be a boolean tensor",
+    "numeric": "not seen to hold booleans",
+    "nanfree": "the file never mentions NaN",
+    "nonempty": "the first argument cannot be an empty selection",
+    "real": "the file has no complex numbers",
+    "unpacked": "the result is unpacked or indexed at once",
+    "pynative": "not with --mode graph",
+}
 
 
 def index() -> str:
@@ -103,6 +114,9 @@ def _mapping(name: str, row: Row) -> Iterator[str]:
             yield "  " + name.rpartition(".")[2] + re.sub(r"-> same\b", "-> unchanged", form)
         otherwise = f"uses ms_compat.{row.helper}" if row.helper else f"is left and marked {MARK}"
         yield f"Any other call {otherwise}."
+        words = re.findall(r"\w+", " ".join(re.findall(r": [\w |]+| when .*", "\n".join(row.forms))))
+        if terms := {word: _GLOSSARY[word] for word in words if word in _GLOSSARY}:
+            yield from _listed(terms)
     for helper in mapping.helpers:
         yield f"\nms_compat.{helper}\n{_wrapped(helper_reason(helper))}".rstrip()
 
