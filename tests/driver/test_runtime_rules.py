@@ -25,6 +25,13 @@ NAMES = [name for path in MODULES for name in read_module(path)[0]]
 IMPORTS = {item for path in MODULES for item in read_module(path)[1]}
 ALLOWED_LIBRARIES = {"mindspore", "numpy", "PIL", "safetensors", "scipy", *sys.stdlib_module_names}
 ALWAYS_DEFINED = {*dir(builtins), "__class__", "__file__", "__annotations__"}
+CLASS_MEMBERS = {  # A class body may read these, and `global_names` cannot tell them from globals.
+    defined_name(member)
+    for text in module_texts().values()
+    for node in ast.parse(text).body
+    if isinstance(node, ast.ClassDef)
+    for member in node.body
+} - {*NAMES, *(item.binds for item in IMPORTS)}
 
 each_module = pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(RUNTIME)))
 
@@ -83,7 +90,8 @@ def test_each_public_helper_bundled_alone_has_no_undefined_name(path):
     for name in read_module(path)[0]:
         if not name.startswith("_"):
             code = bundle([name]).code.replace("from __future__ import annotations", "")  # Check those too.
-            assert global_names(code) - bound_names(code) - ALWAYS_DEFINED == set(), name
+            undefined = global_names(code) - bound_names(code) - ALWAYS_DEFINED
+            assert undefined <= CLASS_MEMBERS, f"{name} lacks {undefined - CLASS_MEMBERS}"
 
 
 def test_every_helper_in_a_table_exists_and_says_why():
