@@ -3,10 +3,6 @@
 from pt2ms.mappings.row import Returns, Row, attribute, call, layer, unsupported
 
 
-def _cast(dtype: str, helper: str) -> Row:
-    return call(f"(self) -> ms_compat.cast_cell(self, mindspore.{dtype})", helper=helper, returns="cell")
-
-
 def _unchanged(returns: Returns = "object") -> Row:
     return call("(self, *args, **kwargs) -> same", returns=returns)
 
