@@ -10,7 +10,7 @@ from pt2ms.analysis.tree import string_of
 from pt2ms.engine.edits import Edits
 
 _FROM_MINDSPORE = ("Parameter", "Tensor", "mint", "nn", "ops")
-_MODULES = ("builtins", "contextlib", "functools", "math", "mindspore", SUPPORT)
+_MODULES = ("builtins", "contextlib", "functools", "math", "mindspore", "typing", SUPPORT)
 _BUILTINS = frozenset(
     {"list", "tuple", "int", "float", "bool", "len", "range", "zip", "enumerate", "isinstance", "max", "min"}
 )

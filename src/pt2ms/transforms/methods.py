@@ -59,7 +59,8 @@ def find_row(facts: Facts, node: ast.Attribute) -> tuple[str, Row] | None:
         return None
     owners: tuple[str, ...] = _OWNERS.get(kind.tag, ())
     if kind.is_unknown or kind.presumed:
-        owners = ("Dtype",) if last_name(node.value) == "dtype" else ("Tensor", "Module")
+        by_name = {"dtype": ("Dtype",), "device": ("Device",)}
+        owners = by_name.get(last_name(node.value), ("Tensor", "Module"))
     return next(((name, rows[name]) for owner in owners if (name := f"{owner}.{node.attr}") in rows), None)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.internals import _COMPILING, _is_tracked
+from pt2ms.runtime.tensor.dtypes import _copied
 from pt2ms.runtime.tensor.writes import _fitted, write
 
 s_ = np.s_
@@ -23,10 +24,8 @@ def number(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def as_index(index: Any) -> Any:
+def _as_index(index: Any) -> Any:
     """MindSpore refuses arrays, NumPy integers, ranges, `[]` and uint8 masks as an index."""
-    if _COMPILING:  # @jit.cond: True
-        return index
     if index is None or index is Ellipsis or isinstance(index, int):
         return index
     if isinstance(index, slice):
@@ -105,9 +104,12 @@ def _entries(index: Any) -> list[Any]:
     spread = isinstance(index, tuple) or (
         isinstance(index, list)
         and len(index) < 32
-        and any(e is None or e is Ellipsis or isinstance(e, (slice, list, tuple, np.ndarray, Tensor)) for e in index)
+        and any(
+            e is None or e is Ellipsis or isinstance(e, (slice, list, tuple, np.ndarray, Tensor))
+            for e in index
+        )
     )
-    return [as_index(entry) for entry in (index if spread else [index])]
+    return [_as_index(entry) for entry in (index if spread else [index])]
 
 
 def _axes_taken(entry: Any) -> int:
@@ -209,7 +211,7 @@ def _apply_indices(tensor: Tensor, indices: dict[int, Tensor]) -> Tensor:
 
 def _numbered(tensor: Tensor) -> Tensor:
     """Each element's place in the flattened tensor."""
-    return Tensor(np.arange(tensor.size).reshape(tensor.shape))
+    return ops.arange(tensor.size).reshape(tensor.shape)
 
 
 def _selected_positions(tensor: Tensor, entries: list[Any]) -> Tensor:
@@ -221,7 +223,7 @@ def _put(tensor: Tensor, positions: Tensor, value: Any, accumulate: bool = False
     """A copy of the tensor with the value at, or added at, those places of its flattened form."""
     value = _fitted(value, positions.shape, tensor.dtype)
     if positions.size == 0:
-        return ops.deepcopy(tensor)
+        return _copied(tensor)
     if tensor.dtype == mindspore.bool_:
         return _put(tensor.int(), positions, value.int(), accumulate).bool()
     if tensor.dtype == mindspore.bfloat16:
@@ -243,5 +245,7 @@ def _compiled_getitem(tensor: Tensor, index: Any) -> Tensor:
             rest += (slice(None, None, None),)
         else:
             rest += (entry,)
-        axis += tensor.ndim - sum([_axes_taken(e) for e in index]) if entry is Ellipsis else _axes_taken(entry)
+        axis += (
+            tensor.ndim - sum([_axes_taken(e) for e in index]) if entry is Ellipsis else _axes_taken(entry)
+        )
     return tensor[rest]

@@ -27,6 +27,8 @@ from pt2ms.runtime.internals import (
     _strided_view,
     _subscripted_from,
 )
+from pt2ms.runtime.tensor.creation import as_tensor
+from pt2ms.runtime.tensor.dtypes import _cast, _copied
 
 _SEARCHED_ITEMS = 256  # Of one list or dict; a longer one is a data set, not a layer's results.
 
@@ -37,7 +39,7 @@ def write(target: Tensor, value: Any) -> Tensor:
     A value that is computed from the target must be computed from `_before_write(target)`.
     """
     if _COMPILING:  # @jit.cond: True
-        return target.copy_(ops.broadcast_to(ops.cast(value, target.dtype), target.shape))
+        return target.copy_(_fitted(value, target.shape, target.dtype))
     value = _fitted(value, target.shape, target.dtype)
     if target.size == 0:
         return target
@@ -55,19 +57,19 @@ def write(target: Tensor, value: Any) -> Tensor:
     return target
 
 
-def _before_write(tensor: Tensor) -> Tensor:
-    """The tensor under another identity: MindSpore saves operands for backward by identity."""
+def _before_write(tensor: Tensor, *operands: Any) -> Tensor:
+    """A stand-in for a tensor that is about to be overwritten, in case the operation saves it for backward."""
     if _COMPILING:  # @jit.cond: True
         return tensor
-    return ops.deepcopy(tensor) if _is_tracked(tensor) else tensor
+    return _copied(tensor) if _is_tracked(tensor) or any(map(_is_tracked, operands)) else tensor
 
 
 def _fitted(value: Any, shape: tuple[int, ...], dtype: Any) -> Tensor:
     """The value as a tensor of that shape and dtype."""
-    if not isinstance(value, Tensor):
-        value = Tensor(np.asarray(value))  # Through NumPy, so that a float keeps its 64 bits.
-    if value.dtype != dtype:
-        value = value.to(dtype)
+    if _COMPILING:  # @jit.cond: True
+        value = _cast(value, dtype) if isinstance(value, Tensor) else Tensor(value, dtype)
+        return value if value.shape == shape else value.broadcast_to(shape)
+    value = as_tensor(value, dtype)
     if value.shape == shape:
         return value
     extra = max(value.ndim - len(shape), 0)
@@ -78,7 +80,7 @@ def _fitted(value: Any, shape: tuple[int, ...], dtype: Any) -> Tensor:
         raise RuntimeError(f"a value of shape {value.shape} cannot be written to shape {shape}")
     if 0 in shape:
         return ops.zeros(shape, dtype)
-    value = value.reshape(given)
+    value = value.reshape(given) if extra else value
     return value if given == shape else value.broadcast_to(shape)
 
 
@@ -90,7 +92,7 @@ def _store(target: Tensor, value: Tensor) -> None:
     """Copy into the target's memory, unseen by autograd."""
     memory, source = target.data, value.data
     if _storage_address(memory) == _storage_address(source):
-        source = ops.deepcopy(source)
+        source = _copied(source)
     if memory.dtype == mindspore.bfloat16:  # The copy kernel does not know this type.
         memory, source = memory.view(mindspore.int16), source.contiguous().view(mindspore.int16)
     _copy_strided(memory, source)
@@ -106,7 +108,7 @@ def _write_with_history(target: Tensor, value: Tensor) -> None:
         _is_tracked_leaf(t) or getattr(t, "keeps_memory", False) for t in sharers.values()
     )
     if not keep_memory and len(sharers) == 1:
-        target.assign_value(ops.deepcopy(value))
+        target.assign_value(_copied(value))
         return
 
     def follows(tensor: Tensor) -> bool:
@@ -118,7 +120,7 @@ def _write_with_history(target: Tensor, value: Tensor) -> None:
     histories = [(t, _after_write(t, target, value)) for t in sharers.values() if follows(t)]
     if not keep_memory:
         count = target.untyped_storage().nbytes() // target.itemsize
-        memory = ops.deepcopy(_strided_view(target, (count,), (1,), 0))
+        memory = _copied(_strided_view(target, (count,), (1,), 0))
         for tensor in sharers.values():
             tensor.data = _strided_view(memory, *_layout(tensor))
     _store(target, value)
@@ -133,7 +135,7 @@ def _after_write(tensor: Tensor, target: Tensor, value: Tensor) -> Tensor | None
     """What the tensor holds after the write, computed differentiably; None if it is not touched."""
     in_step = tensor.is_contiguous() and target.is_contiguous() and tensor.size == target.size
     if tensor is target or (in_step and tensor.storage_offset() == target.storage_offset()):
-        return ops.deepcopy(value.reshape(tensor.shape))
+        return _copied(value.reshape(tensor.shape))
     read, written = _positions(*_layout(tensor)), _positions(*_layout(target))
     origin = np.full(max(read.max(), written.max()) + 1, -1)
     origin[written.ravel()] = np.arange(written.size)
@@ -141,7 +143,7 @@ def _after_write(tensor: Tensor, target: Tensor, value: Tensor) -> Tensor | None
     if origin.max() < 0:
         return None
     taken = ops.gather(value.reshape(-1), Tensor(origin.clip(0)), 0)
-    return ops.deepcopy(ops.where(Tensor(origin >= 0), taken, tensor.reshape(-1)).reshape(tensor.shape))
+    return _copied(ops.where(Tensor(origin >= 0), taken, tensor.reshape(-1)).reshape(tensor.shape))
 
 
 def _layout(tensor: Tensor) -> tuple[Any, Any, int]:

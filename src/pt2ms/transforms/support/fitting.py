@@ -14,6 +14,10 @@ _CREATORS = frozenset(
     {"zeros", "ones", "empty", "full", "rand", "randn", "eye", "arange", "linspace", "tensor", "Tensor"}
     | {"FloatTensor", "LongTensor", "zeros_like", "ones_like", "empty_like", "full_like", "randn_like"}
 )
+_WITHOUT_GRADIENT = frozenset(
+    {"data", "detach", "stop_gradient", "from_numpy", "floor", "ceil", "round", "sign", "randint"}
+)
+_PLACEHOLDER_MAKERS = "tensor Tensor FloatTensor LongTensor empty zeros new new_zeros new_empty"
 _KIND_GUARDS: dict[str, Callable[[Kind], bool]] = {
     "int": lambda kind: kind.tag is Tag.INT,
     "float": lambda kind: kind.tag is Tag.FLOAT,
@@ -21,6 +25,7 @@ _KIND_GUARDS: dict[str, Callable[[Kind], bool]] = {
     "bool": lambda kind: kind.tag is Tag.BOOL,
     "str": lambda kind: kind.tag is Tag.STR,
     "tuple": lambda kind: kind.tag in (Tag.TUPLE, Tag.SHAPE),
+    "shape": lambda kind: kind.tag is Tag.SHAPE,
     "list": lambda kind: kind.tag is Tag.LIST,
     "Tensor": lambda kind: kind.tag is Tag.TENSOR and not kind.presumed,
     "mask": lambda kind: kind.tag is Tag.TENSOR and kind.trait == "mask",
@@ -56,6 +61,29 @@ def _is_created(facts: Facts, node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and last_name(node) in _CREATORS and bool(facts.qualified(node.func))
 
 
+def _has_no_gradient(facts: Facts, node: ast.expr) -> bool:
+    """Whether the source shows that no gradient, or only a zero one, flows back through a value."""
+    return (
+        facts.kind(node).trait in ("mask", "integers")
+        or last_name(node) in _WITHOUT_GRADIENT
+        or _is_created(facts, node)
+    )
+
+
+def _are_alike(facts: Facts, node: ast.expr) -> bool:
+    """False where the source shows tensors of different dtypes, or one that may be a placeholder like `[]`."""
+    items = getattr(node, "elts", ())
+    if len({facts.kind(item).trait for item in items}) > 1:
+        return False
+    calls = (call for name in _PLACEHOLDER_MAKERS.split() for _, call in facts.tree.method_calls(name))
+    return not any(map(_is_empty_tensor, calls))
+
+
+def _is_empty_tensor(call: ast.Call) -> bool:
+    sizes = [ast.unparse(argument) for argument in call.args]
+    return sizes in ([], ["[]"], ["(0,)"]) or (sizes == ["0"] and last_name(call) != "tensor")
+
+
 def _holds(facts: Facts, guard: str, value: ast.expr | str, is_first: bool) -> bool:
     if isinstance(value, str):
         return guard == value or guard in ("floating", "numeric") or (guard == "bool" and value == "False")
@@ -75,6 +103,12 @@ def _holds(facts: Facts, guard: str, value: ast.expr | str, is_first: bool) -> b
         return kind.trait != "mask" and (guard == "numeric" or kind.trait != "integers")
     if guard == "created":
         return _is_created(facts, value)
+    if guard == "constant":
+        return _has_no_gradient(facts, value)
+    if guard == "alike":
+        return _are_alike(facts, value)
+    if guard.startswith("torch."):
+        return facts.qualified(value) == guard
     return _is_literal(value) and (guard == "literal" or ast.unparse(value) == guard)
 
 
