@@ -26,6 +26,16 @@ def _precision(tensor: Tensor) -> Any:
     return np.float64 if tensor.dtype == mindspore.float64 else np.float32
 
 
+def _standard_normal(shape: tuple[int, ...], precision: Any, generator: Any) -> Any:
+    if generator is None:
+        return _numpy_random().standard_normal(shape, precision)
+    return generator.normal(math.prod(shape)).astype(precision).reshape(shape)
+
+
+def _stream(generator: Any) -> Any:
+    return _numpy_random() if generator is None else generator.numpy
+
+
 def _set_values(tensor: Tensor, values: Any) -> Tensor:
     if tensor.numel():
         with no_grad():
@@ -79,7 +89,10 @@ def init_uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Any
     """MindSpore's `Uniform` is symmetric about 0, and cannot fill a tensor in place."""
     if a > b:
         raise RuntimeError(f"uniform_ needs a <= b, but got a={a} and b={b}")
-    values = _numpy_random(generator).random(tensor.shape, _precision(tensor))
+    if generator is None:
+        values = _numpy_random().random(tensor.shape, _precision(tensor))
+    else:
+        values = generator.uniform(tensor.numel(), tensor.dtype == mindspore.float64).reshape(tensor.shape)
     values *= float(b - a)
     values += float(a)
     return _set_values(tensor, values)
@@ -89,7 +102,7 @@ def init_normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator:
     """MindSpore's `Normal` takes (sigma, mean), defaults to 0.01, and cannot fill a tensor in place."""
     if std < 0:
         raise RuntimeError(f"normal_ needs std >= 0, but got {std}")
-    values = _numpy_random(generator).standard_normal(tensor.shape, _precision(tensor))
+    values = _standard_normal(tensor.shape, _precision(tensor), generator)
     values *= float(std)
     values += float(mean)
     return _set_values(tensor, values)
@@ -104,7 +117,7 @@ def trunc_normal_(
     generator: Any = None,
 ) -> Tensor:
     """MindSpore's `TruncatedNormal` takes (sigma, mean), and cannot fill a tensor in place."""
-    draws = _numpy_random(generator)
+    draws = _stream(generator)
     values = draws.standard_normal(tensor.numel(), _precision(tensor)) * float(std) + float(mean)
     outside = (values < a) | (values > b)
     if outside.any():
@@ -164,7 +177,7 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
     if tensor.ndim < 2:
         raise ValueError("orthogonal_ needs a tensor with at least 2 dimensions")
     rows, columns = tensor.shape[0], math.prod(tensor.shape[1:])
-    tall = _numpy_random(generator).standard_normal(
+    tall = _stream(generator).standard_normal(
         (max(rows, columns), min(rows, columns)), _precision(tensor)
     )
     q, r = np.linalg.qr(tall)
@@ -193,7 +206,7 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any =
     """MindSpore's `Sparse` cannot fill a tensor in place."""
     if tensor.ndim != 2:
         raise ValueError("sparse_ needs a tensor with 2 dimensions")
-    draws = _numpy_random(generator)
+    draws = _stream(generator)
     values = draws.normal(0, std, tensor.shape)
     values[: math.ceil(sparsity * tensor.shape[0])] = 0
     return _set_values(tensor, draws.permuted(values, axis=0))
