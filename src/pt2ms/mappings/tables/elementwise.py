@@ -97,12 +97,14 @@ ROWS = {
     "torch.complex": call(helper="tensor_complex", returns="complex"),
     "torch.polar": call(helper="polar", returns="complex"),
     "torch.view_as_complex": call(helper="view_as_complex", returns="complex"),
-    "torch.view_as_real": call(helper="view_as_real"),
+    "torch.view_as_real": call("(input) -> ops.view_as_real"),
     "torch.real": call(helper="real", returns="view"),
     "torch.imag": call(helper="imag"),
     "Tensor.real": attribute("ms_compat.real(self)", returns="view"),
     "Tensor.imag": attribute("ms_compat.imag(self)", returns="tensor"),
-    "torch.resolve_conj torch.resolve_neg": call("(input) -> input", returns="view"),
+    "torch.resolve_conj torch.resolve_neg Tensor.resolve_conj Tensor.resolve_neg": call(
+        "(input) -> input", returns="view"
+    ),
     # torch.special
     "torch.special.erf": call("(input: floating) -> ops.erf", helper="erf"),
     "torch.special.erfc": call("(input: floating) -> ops.erfc", helper="erfc"),

@@ -3,11 +3,11 @@
 from pt2ms.mappings.row import call, unsupported
 
 _THROUGH_HELPERS = (
-    "vdot inner addmm addmv addr baddbmm addbmm kron cross inverse pinverse det logdet matrix_power"
+    "vdot addmv addr addbmm kron cross inverse pinverse det logdet"
     " matrix_exp cholesky cholesky_solve cholesky_inverse lu_solve"
 )
 _LINALG_UNDER_OWN_NAME = (
-    "cholesky eigvalsh inv matrix_exp matrix_norm matrix_power multi_dot pinv solve_triangular svdvals"
+    "cholesky eigvalsh inv matrix_exp matrix_norm multi_dot pinv solve_triangular svdvals"
     " tensorinv tensorsolve vecdot vector_norm"
 )
 _LINALG_PREFIXED = "cond cross lu_solve norm solve vander"
@@ -30,6 +30,15 @@ ROWS = {
         "(input, vec2) -> ops.outer(input, vec2) when real", helper="outer"
     ),
     "Tensor.ger": call("(self, vec2) -> ops.outer(self, vec2) when real", helper="ger"),
+    "torch.inner Tensor.inner": call(
+        "(input, other) -> ops.inner(input, other) when real, nonempty", helper="inner"
+    ),
+    "torch.addmm": call("(input, mat1, mat2) -> ops.addmm when real, nonempty", helper="addmm"),
+    "Tensor.addmm": call("(self, mat1, mat2) -> same when real, nonempty", helper="addmm"),
+    "torch.baddbmm": call("(input, batch1, batch2) -> ops.baddbmm when real, nonempty", helper="baddbmm"),
+    "Tensor.baddbmm": call("(self, batch1, batch2) -> same when real, nonempty", helper="baddbmm"),
+    "torch.matrix_power torch.linalg.matrix_power": call("(input, n) -> ops.matrix_power"),
+    "Tensor.matrix_power": call("(self, n) -> same"),
     "torch.chain_matmul": call(helper="chain_matmul"),
     "torch.einsum torch.functional.einsum": call(helper="einsum"),
     "torch.tensordot": call(helper="tensordot"),
@@ -51,7 +60,7 @@ ROWS = {
         for name in ("lu", "qr", "svd")
     },
     "torch.linalg.det": call(helper="det"),
-    "torch.linalg.eig": call(helper="eig", returns="tensors"),
+    "torch.linalg.eig": call(helper="eig", returns="complex"),
     "torch.linalg.eigvals": call(helper="eigvals", returns="complex"),
     "torch.linalg.matrix_rank": call(helper="matrix_rank", returns="integers"),
     "torch.linalg.LinAlgError torch._C._LinAlgError": call(helper="LinAlgError", returns="object"),

@@ -4,8 +4,9 @@ from pt2ms.mappings.row import call, unsupported
 
 _THROUGH_HELPERS = (
     "nansum nanmean logsumexp cumsum cumprod logcumsumexp diff var std norm renorm quantile nanquantile"
-    " cov corrcoef msort histc"
+    " corrcoef msort histc"
 )
+_RUN_OPTIONS = "return_inverse=..., return_counts=..., dim=..."
 
 ROWS = {
     **{f"torch.{name} Tensor.{name}": call(helper=name) for name in _THROUGH_HELPERS.split()},
@@ -23,6 +24,8 @@ ROWS = {
     ),
     "torch.prod": call("(input, dim=..., keepdim=...) -> mint.prod when nonempty, real", helper="prod"),
     "Tensor.prod": call("(self, dim=..., keepdim=...) -> same when nonempty, real", helper="prod"),
+    "torch.cov": call("(input, *, correction=..., fweights=..., aweights=...) -> ops.cov"),
+    "Tensor.cov": call("(self, *, correction=..., fweights=..., aweights=...) -> same"),
     "torch.special.logsumexp": call(helper="logsumexp"),
     "torch.var_mean": call(helper="var_mean", returns="tensors"),
     "torch.std_mean": call(helper="std_mean", returns="tensors"),
@@ -100,9 +103,10 @@ ROWS = {
     "torch.mode Tensor.mode": call(helper="tensor_mode", returns="ranked"),
     # Counting
     "torch.unique Tensor.unique": call(helper="unique", returns="selection"),
-    "torch.unique_consecutive Tensor.unique_consecutive": call(
-        helper="unique_consecutive", returns="selection"
+    "torch.unique_consecutive": call(
+        f"(input, {_RUN_OPTIONS}) -> ops.unique_consecutive", returns="selection"
     ),
+    "Tensor.unique_consecutive": call(f"(self, {_RUN_OPTIONS}) -> same", returns="selection"),
     "torch.bincount Tensor.bincount": call(helper="bincount", returns="integers"),
     "torch.histogram Tensor.histogram": call(helper="histogram", returns="tensors"),
     "torch.histogramdd": unsupported("use numpy.histogramdd on `.asnumpy()`"),

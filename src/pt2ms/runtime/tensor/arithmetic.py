@@ -116,7 +116,7 @@ def tensor_pow(input: Any, exponent: Any) -> Any:
 
 @tensor_method("float_power")
 def float_power(input: Any, exponent: Any) -> Tensor:
-    """MindSpore's `float_power` rounds a number to float32."""
+    """MindSpore's `float_power` refuses a complex number."""
     dtype = mindspore.complex128 if _promoted(input, exponent)[0].is_complex() else mindspore.float64
     return tensor_pow(_in_dtype(input, dtype), _in_dtype(exponent, dtype))
 

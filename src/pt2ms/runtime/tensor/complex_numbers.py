@@ -19,7 +19,7 @@ def tensor_complex(real: Tensor, imag: Tensor) -> Tensor:
 
 
 def real(input: Any) -> Any:
-    """`Tensor.real` is a method in MindSpore, and its gradient is wrong for a real tensor."""
+    """`Tensor.real` is a method in MindSpore, and `ops.real` refuses some real dtypes."""
     if not isinstance(input, Tensor):
         return input.real
     return ops.real(input) if input.is_complex() else input
@@ -59,11 +59,6 @@ def view_as_complex(input: Tensor) -> Tensor:
     if input.shape[-1] != 2:
         raise RuntimeError("Tensor must have a last dimension of size 2")
     return tensor_complex(input[..., 0], input[..., 1])
-
-
-def view_as_real(input: Tensor) -> Tensor:
-    """`ops.view_as_real` refuses empty tensors. The result is a copy."""
-    return ops.stack([ops.real(input), ops.imag(input)], -1)
 
 
 @tensor_method("conj")

@@ -29,28 +29,6 @@ def _row_order(rows: Tensor) -> Tensor:
     return order
 
 
-def _runs(input: Tensor, dim: int | None, inverse: bool, counts: bool, sort_first: bool) -> Any:
-    """The runs of equal elements, or of equal slices along `dim`."""
-    items = ops.stop_gradient(input.reshape(-1) if dim is None else input.movedim(dim, 0))
-    count = items.shape[0]
-    if 0 in input.shape:
-        values, places, lengths = items, ops.zeros(0, mindspore.int64), ops.zeros(0, mindspore.int64)
-    else:
-        order = _row_order(items.reshape(count, -1)) if sort_first else ops.arange(count)
-        rows = ops.gather(items.reshape(count, -1), order, 0)
-        is_start = mint.cat([ops.ones(1, mindspore.bool_), tensor_any(rows[1:] != rows[:-1], 1)])
-        starts = ops.nonzero(is_start).reshape(-1)
-        values = ops.gather(items, order[starts], 0)
-        places = (cumsum(is_start, 0) - 1)[argsort(order)] if inverse else None
-        lengths = mint.cat([starts, ops.full((1,), count, dtype=mindspore.int64)])[1:] - starts
-    results = [values if dim is None else values.movedim(0, dim)]
-    if inverse:
-        results.append(places.reshape(input.shape) if dim is None else places)
-    if counts:
-        results.append(lengths)
-    return tuple(results) if inverse or counts else results[0]
-
-
 @tensor_method("unique")
 def unique(
     input: Tensor,
@@ -60,15 +38,24 @@ def unique(
     dim: int | None = None,
 ) -> Any:
     """`ops.unique` returns an unsorted pair, and `mint.unique` has no CPU kernel."""
-    return _runs(input, dim, return_inverse, return_counts, True)
-
-
-@tensor_method("unique_consecutive")
-def unique_consecutive(
-    input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
-) -> Any:
-    """MindSpore's `unique_consecutive` refuses booleans and empty tensors."""
-    return _runs(input, dim, return_inverse, return_counts, False)
+    items = ops.stop_gradient(input.reshape(-1) if dim is None else input.movedim(dim, 0))
+    count = items.shape[0]
+    if 0 in input.shape:
+        values, places, lengths = items, ops.zeros(0, mindspore.int64), ops.zeros(0, mindspore.int64)
+    else:
+        order = _row_order(items.reshape(count, -1))
+        rows = ops.gather(items.reshape(count, -1), order, 0)
+        is_start = mint.cat([ops.ones(1, mindspore.bool_), tensor_any(rows[1:] != rows[:-1], 1)])
+        starts = ops.nonzero(is_start).reshape(-1)
+        values = ops.gather(items, order[starts], 0)
+        places = (cumsum(is_start, 0) - 1)[argsort(order)] if return_inverse else starts
+        lengths = mint.cat([starts, ops.full((1,), count, dtype=mindspore.int64)])[1:] - starts
+    results = [values if dim is None else values.movedim(0, dim)]
+    if return_inverse:
+        results.append(places.reshape(input.shape) if dim is None else places)
+    if return_counts:
+        results.append(lengths)
+    return tuple(results) if return_inverse or return_counts else results[0]
 
 
 @tensor_method("bincount")

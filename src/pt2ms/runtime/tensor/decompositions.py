@@ -261,7 +261,7 @@ def matrix_rank(
 def pinv(
     input: Tensor, rcond: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None
 ) -> Tensor:
-    """`ops.pinv` has a NaN gradient when singular values are repeated."""
+    """`ops.pinv` has no `rcond`, and a NaN gradient for a matrix of zeros."""
     A = ops.stop_gradient(input)
     U, S, V = _singular_factors(_mirrored(A, False) if hermitian else A, False)
     kept = _significant(S, max(input.shape[-2:]), atol, rtol if rcond is None else rcond)
@@ -279,7 +279,7 @@ def pinverse(input: Tensor, rcond: float = 1e-15) -> Tensor:
 
 
 def lstsq(input: Tensor, b: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Any:
-    """`ops.lstsq` swaps the arguments, takes no batch, and returns only the solution."""
+    """`ops.lstsq` returns only the solution."""
     is_vector = b.ndim == 1 or b.shape == input.shape[:-1]
     B = b[..., None] if is_vector else b
     solution = matmul(pinv(input, rcond), B)
@@ -294,5 +294,5 @@ def lstsq(input: Tensor, b: Tensor, rcond: float | None = None, *, driver: str |
         solution[..., 0] if is_vector else solution,
         residuals,
         nothing.long() if driver == "gels" else rank,
-        svdvals(input) if driver in ("gelsd", "gelss") else nothing,
+        svdvals(ops.stop_gradient(input)) if driver in ("gelsd", "gelss") else nothing,
     )

@@ -173,7 +173,7 @@ def _tensordot_equation(rank: int, other_rank: int, axes: Any, other_axes: Any) 
 
 
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
-    """`ops.tensor_dot` takes only float16 and float32, and does not broadcast."""
+    """`ops.tensor_dot` does not broadcast, and takes no tensor for `dims`."""
     if isinstance(dims, Tensor):
         dims = dims.item() if dims.numel() == 1 else dims.tolist()
     if not isinstance(dims, (list, tuple)):

@@ -218,7 +218,7 @@ def sign(input: Tensor) -> Tensor:
 
 @tensor_method("sgn")
 def sgn(input: Tensor) -> Tensor:
-    """`ops.sgn` has no gradient."""
+    """`ops.sgn` refuses bytes and booleans, and has no gradient."""
     if not input.is_complex():
         return sign(input)
     across, up = _complex_parts(input)

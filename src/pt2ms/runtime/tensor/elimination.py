@@ -11,10 +11,12 @@ from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.tensor.complex_numbers import _real_only
-from pt2ms.runtime.tensor.decompositions import _from_host, _on_host, _over
+from pt2ms.runtime.tensor.decompositions import _from_host, _main_diagonal, _on_host, _over
 from pt2ms.runtime.tensor.linalg import _solution, _transposed, _triangle
 from pt2ms.runtime.tensor.products import matmul, multi_dot
+from pt2ms.runtime.tensor.reductions import tensor_any, tensor_sum
 from pt2ms.runtime.tensor.results import _named
+from pt2ms.runtime.tensor.scans import cumsum
 
 
 class _PackedLU(NamedTuple):
@@ -66,18 +68,21 @@ def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
 
 
 @tensor_method("lu")
-def lu(input: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, Tensor]:
+def lu(input: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
     """MindSpore's `ops` has no `lu`."""
-    if get_infos:
-        raise NotImplementedError("lu: get_infos=True is not available on MindSpore")
     packed, pivots = lu_factor(input, pivot=pivot)
-    return packed, pivots
+    if not get_infos:
+        return packed, pivots
+    # The place of the first zero pivot, counted from 1; or 0 if there is none.
+    is_zero = _main_diagonal(packed)[..., : pivots.shape[-1]] == 0
+    before = tensor_sum(cumsum(is_zero, -1) == 0, -1)
+    return packed, pivots, ((before + 1) * tensor_any(is_zero, -1)).int()
 
 
 def lu_unpack(
     LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True
 ) -> Any:
-    """`ops.lu_unpack` has no CPU kernel."""
+    """The result of `ops.lu_unpack` has no names."""
     rows, count = LU_data.shape[-2], min(LU_data.shape[-2:])
     P = L = U = ops.zeros(0, LU_data.dtype)
     if unpack_pivots:
@@ -96,7 +101,7 @@ def linalg_lu(A: Tensor, *, pivot: bool = True) -> Any:
 def linalg_lu_solve(
     LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoint: bool = False
 ) -> Tensor:
-    """`ops.lu_solve` solves only from the left, and takes no float64."""
+    """`ops.lu_solve` has no gradient, and solves only from the left."""
     _real_only("lu_solve", LU)
     A = multi_dot(lu_unpack(LU, pivots))
     A = _transposed(A) if adjoint == left else A
@@ -105,5 +110,5 @@ def linalg_lu_solve(
 
 @tensor_method("lu_solve")
 def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
-    """`ops.lu_solve` takes no float64."""
+    """`ops.lu_solve` has no gradient."""
     return linalg_lu_solve(LU_data, LU_pivots, input)

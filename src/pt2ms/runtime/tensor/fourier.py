@@ -6,7 +6,7 @@ from typing import Any
 
 import mindspore
 import numpy as np
-from mindspore import Tensor, mint, ops
+from mindspore import Tensor, ops
 
 from pt2ms.runtime.tensor.complex_numbers import conj, tensor_complex
 from pt2ms.runtime.tensor.creation import _created
@@ -25,27 +25,27 @@ def _as_complex(input: Tensor) -> Tensor:
 
 
 def fft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """`ops.fft` refuses NumPy integers."""
+    """`ops.fft` refuses booleans."""
     return _transformed(ops.fft, _as_complex(input), n, dim, norm)
 
 
 def ifft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """`ops.ifft` refuses NumPy integers."""
+    """`ops.ifft` refuses booleans."""
     return _transformed(ops.ifft, _as_complex(input), n, dim, norm)
 
 
 def rfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """`ops.rfft` refuses NumPy integers."""
+    """`ops.rfft` refuses booleans."""
     return _transformed(ops.rfft, input, n, dim, norm)
 
 
 def irfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """`ops.irfft` refuses NumPy integers."""
+    """`ops.irfft` refuses booleans."""
     return _transformed(ops.irfft, _as_complex(input), n, dim, norm)
 
 
 def hfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) -> Tensor:
-    """`ops.hfft` refuses NumPy integers."""
+    """`ops.hfft` refuses booleans."""
     return irfft(conj(input), n, dim, _OPPOSITE_NORM[norm])
 
 
@@ -68,82 +68,80 @@ def _along_axes(on_last: Any, on_others: Any, input: Tensor, s: Any, dim: Any, n
 
 
 def fft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ops.fft2` refuses NumPy integers, and -1 for a size."""
+    """`ops.fft2` refuses a single number for `dim`."""
     return _along_axes(fft, fft, input, s, dim, norm)
 
 
 def fftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-    """`ops.fftn` refuses NumPy integers, and -1 for a size."""
+    """`ops.fftn` refuses a single number for `dim`."""
     return _along_axes(fft, fft, input, s, dim, norm)
 
 
 def ifft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ops.ifft2` refuses NumPy integers, and -1 for a size."""
+    """`ops.ifft2` refuses a single number for `dim`."""
     return _along_axes(ifft, ifft, input, s, dim, norm)
 
 
 def ifftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-    """`ops.ifftn` refuses NumPy integers, and -1 for a size."""
+    """`ops.ifftn` refuses a single number for `dim`."""
     return _along_axes(ifft, ifft, input, s, dim, norm)
 
 
 def rfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ops.rfft2` refuses NumPy integers, and -1 for a size."""
+    """`ops.rfft2` refuses a single number for `dim`."""
     return _along_axes(rfft, fft, input, s, dim, norm)
 
 
 def rfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-    """`ops.rfftn` refuses NumPy integers, and -1 for a size."""
+    """`ops.rfftn` refuses a single number for `dim`."""
     return _along_axes(rfft, fft, input, s, dim, norm)
 
 
 def irfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ops.irfft2` refuses NumPy integers, and -1 for a size."""
+    """`ops.irfft2` refuses a single number for `dim`."""
     return _along_axes(irfft, ifft, input, s, dim, norm)
 
 
 def irfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-    """`ops.irfftn` refuses NumPy integers, and -1 for a size."""
+    """`ops.irfftn` refuses a single number for `dim`."""
     return _along_axes(irfft, ifft, input, s, dim, norm)
 
 
 def hfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ops.hfft2` refuses NumPy integers, and -1 for a size."""
+    """`ops.hfft2` refuses a single number for `dim`."""
     return _along_axes(hfft, fft, input, s, dim, norm)
 
 
 def hfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-    """`ops.hfftn` refuses NumPy integers, and -1 for a size."""
+    """`ops.hfftn` refuses a single number for `dim`."""
     return _along_axes(hfft, fft, input, s, dim, norm)
 
 
 def ihfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
-    """`ops.ihfft2` refuses NumPy integers, and -1 for a size."""
+    """The gradient of `ops.ihfft2` is wrong."""
     return _along_axes(ihfft, ifft, input, s, dim, norm)
 
 
 def ihfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
-    """`ops.ihfftn` refuses NumPy integers, and -1 for a size."""
+    """The gradient of `ops.ihfftn` is wrong."""
     return _along_axes(ihfft, ifft, input, s, dim, norm)
 
 
-def _rolled_by_halves(input: Tensor, dim: Any, inverse: bool) -> Tensor:
+def _rolled_by_halves(input: Tensor, dim: Any, direction: int) -> Tensor:
     for axis in _axes(dim, input.ndim):
         size = input.shape[axis]
-        start = size // 2 if inverse else (size + 1) // 2
-        if 0 < start < size:
-            input = mint.cat([input.narrow(axis, start, size - start), input.narrow(axis, 0, start)], axis)
+        input = ops.gather(input, Tensor(np.roll(np.arange(size), direction * (size // 2))), axis)
     return input
 
 
 def fftshift(input: Tensor, dim: Any = None) -> Tensor:
-    """`ops.fftshift` refuses empty tensors."""
-    return _rolled_by_halves(input, dim, False)
+    """The gradient of `ops.fftshift` is wrong on some calls."""
+    return _rolled_by_halves(input, dim, 1)
 
 
 def ifftshift(input: Tensor, dim: Any = None) -> Tensor:
-    """`ops.ifftshift` refuses empty tensors."""
-    return _rolled_by_halves(input, dim, True)
+    """The gradient of `ops.ifftshift` is wrong on some calls."""
+    return _rolled_by_halves(input, dim, -1)
 
 
 def _from_float64(values: Any, dtype: Any = None, **options: Any) -> Tensor:

@@ -124,7 +124,7 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
 
 @tensor_method("cholesky_inverse")
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
-    """`ops.cholesky_inverse` takes no batch."""
+    """`ops.cholesky_inverse` also reads the other half of the matrix."""
     return cholesky_solve(_identity_like(input), input, upper)
 
 
@@ -174,18 +174,6 @@ def logdet(input: Tensor) -> Tensor:
     return logarithms + mint.where(signs < 0, math.nan, ops.zeros_like(logarithms))
 
 
-@tensor_method("matrix_power")
-def matrix_power(input: Tensor, n: int) -> Tensor:
-    """`ops.matrix_power` takes no float64."""
-    base, result = inverse(input) if n < 0 else input, _identity_like(input)
-    remaining = abs(n)
-    while remaining > 0:
-        result = matmul(result, base) if remaining % 2 else result
-        remaining //= 2
-        base = matmul(base, base) if remaining else base
-    return result
-
-
 @tensor_method("matrix_exp")
 def matrix_exp(input: Tensor) -> Tensor:
     """`ops.matrix_exp` has no CPU kernel."""
@@ -211,6 +199,6 @@ def linalg_vander(x: Tensor, N: int | None = None) -> Tensor:
 
 
 def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
-    """The powers in `ops.vander` only increase."""
+    """`ops.vander` has no `increasing`."""
     powers = linalg_vander(x, N)
     return powers if increasing else ops.flip(powers, [-1])

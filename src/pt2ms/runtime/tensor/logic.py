@@ -100,7 +100,7 @@ def isclose(
 def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
-    """`mint.allclose` refuses complex tensors, and its answer for empty ones is arbitrary."""
+    """`mint.allclose` refuses complex tensors."""
     return bool(tensor_all(isclose(input, other, rtol, atol, equal_nan)))
 
 
@@ -111,7 +111,7 @@ def equal(input: Tensor, other: Tensor) -> bool:
 
 
 def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
-    """`mint.where` has no kernel for a condition alone, or for one held in bytes."""
+    """`mint.where` refuses a condition alone, and one held in bytes."""
     if input is None and other is None:
         return ops.unbind(ops.nonzero(ops.atleast_1d(condition)), 1)
     input, other = _promoted(input, other)

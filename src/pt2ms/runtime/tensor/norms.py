@@ -44,13 +44,15 @@ def _wide_norm(x: Tensor, order: float, dim: Any, keepdim: bool) -> Tensor:
 
 
 def vector_norm(
-    x: Tensor, ord: Any = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
+    input: Tensor, ord: Any = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Tensor:
     """The gradient of `ops.vector_norm` at zero is NaN."""
-    x = _in_dtype(x, dtype)
-    if _is_exact(x):
+    input = _in_dtype(input, dtype)
+    if _is_exact(input):
         raise RuntimeError("norm(): the input dtype must be floating point or complex")
-    return _in_dtype(_wide_norm(_widened(x), ord, dim, keepdim), None if x.is_complex() else x.dtype)
+    return _in_dtype(
+        _wide_norm(_widened(input), ord, dim, keepdim), None if input.is_complex() else input.dtype
+    )
 
 
 def matrix_norm(
@@ -94,7 +96,7 @@ def norm(input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, 
 
 @tensor_method("dist")
 def tensor_dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
-    """`ops.dist` is a matrix norm for matrices."""
+    """`ops.dist` takes only whole numbers for `p`."""
     return vector_norm(input - other, p)
 
 
@@ -115,7 +117,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = Non
 
 
 def linalg_cond(input: Tensor, p: Any = None) -> Tensor:
-    """`ops.cond` has no gradient kernel for most orders."""
+    """`ops.cond` refuses a matrix that is not square."""
     if p is None or p in (2, -2):
         values = svdvals(input)
         return values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]

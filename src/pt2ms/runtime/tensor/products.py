@@ -15,17 +15,28 @@ from pt2ms.runtime.tensor.reductions import tensor_sum
 
 
 def _real_matmul(input: Tensor, other: Tensor) -> Tensor:
-    if 0 not in input.shape and 0 not in other.shape:
-        return mint.matmul(input, other)
-    if other.ndim == 1:
-        return tensor_sum(input * other, -1, dtype=input.dtype)
-    rows = input[..., None] * (other if input.ndim == 1 else other[..., None, :, :])
-    return tensor_sum(rows, -2, dtype=input.dtype)
+    if input.ndim == 1 or other.ndim == 1:
+        product = _real_matmul(
+            input[None] if input.ndim == 1 else input, other[:, None] if other.ndim == 1 else other
+        )
+        rows, columns = product.shape[-2:-1] * (input.ndim > 1), product.shape[-1:] * (other.ndim > 1)
+        return product.reshape(product.shape[:-2] + rows + columns)
+    if 0 in input.shape or 0 in other.shape:
+        return tensor_sum(input[..., None] * other[..., None, :, :], -2, dtype=input.dtype)
+    # The kernel's gradient is wrong or fails for some axes of size 1, unless the ranks are equal.
+    if input.shape[-1] == 1 and other.shape[-2] == 1:
+        return input * other
+    if input.ndim > 2 and other.ndim == 2:
+        return mint.matmul(input.reshape(-1, input.shape[-1]), other).reshape((*input.shape[:-1], -1))
+    if input.ndim != other.ndim:
+        input = input.reshape((1,) * (other.ndim - input.ndim) + input.shape)
+        other = other.reshape((1,) * (input.ndim - other.ndim) + other.shape)
+    return mint.matmul(input, other)
 
 
 @tensor_method("matmul")
 def matmul(input: Any, other: Any) -> Any:
-    """MindSpore's product over an empty axis is arbitrary, and a batched complex one has a wrong gradient."""
+    """MindSpore's product over an empty axis is arbitrary, and its gradient fails for some broadcasts."""
     return _bilinear(_real_matmul, input, other) if _either_tensor(input, other) else input @ other
 
 

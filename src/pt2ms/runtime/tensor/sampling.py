@@ -135,7 +135,7 @@ def normal(
     dtype: Any = None,
     **options: Any,
 ) -> Tensor:
-    """`ops.normal` takes the shape first, and passes a gradient on to `mean` and `std`."""
+    """`ops.normal` takes the shape first, and no generator."""
     if not isinstance(std, Tensor) and std < 0:
         raise RuntimeError(f"normal expects std >= 0.0, but found std {std}")
     if size is None:

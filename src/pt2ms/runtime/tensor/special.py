@@ -10,6 +10,7 @@ from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.tensor.elementwise import log1p
+from pt2ms.runtime.tensor.logic import clamp
 from pt2ms.runtime.tensor.promotion import _floated, _floated_together, _in_dtype
 
 
@@ -80,8 +81,10 @@ def i1e(input: Tensor) -> Tensor:
 
 @tensor_method("logit")
 def logit(input: Tensor, eps: float | None = None) -> Tensor:
-    """`ops.logit` refuses integers."""
-    return ops.logit(_floated(input), eps)
+    """`ops.logit` refuses integers, and its gradient can crash the process."""
+    input = _floated(input) if eps is None else clamp(_floated(input), eps, 1 - eps)
+    outside = mint.logical_or(input < 0, input > 1)
+    return ops.log(input / (1 - input)) * mint.where(outside, math.nan, ops.ones_like(input))
 
 
 @tensor_method("mvlgamma")

@@ -10,7 +10,7 @@ from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.tensor.arithmetic import div, mul
-from pt2ms.runtime.tensor.complex_numbers import real, tensor_complex, view_as_real
+from pt2ms.runtime.tensor.complex_numbers import real, tensor_complex
 from pt2ms.runtime.tensor.fourier import _from_float64, fft, ifft, irfft, rfft
 
 _FRAME_PADDING = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
@@ -105,7 +105,7 @@ def stft(
     transform = rfft if (not frames.is_complex() if onesided is None else onesided) else fft
     spectrum = transform(frames, None, -1, "ortho" if normalized else None).swapaxes(-1, -2)
     keep_complex = frames.is_complex() if return_complex is None else return_complex
-    return spectrum if keep_complex else view_as_real(spectrum)
+    return spectrum if keep_complex else ops.view_as_real(spectrum)
 
 
 def _overlap_added(frames: Tensor, hop: int) -> Tensor:

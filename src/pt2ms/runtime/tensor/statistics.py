@@ -12,8 +12,7 @@ from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.tensor.complex_numbers import _real_only, _root_of
 from pt2ms.runtime.tensor.logic import clamp, isnan
 from pt2ms.runtime.tensor.norms import _squared_magnitude
-from pt2ms.runtime.tensor.products import matmul
-from pt2ms.runtime.tensor.promotion import _floated, _in_dtype, _is_exact, _widened
+from pt2ms.runtime.tensor.promotion import _in_dtype, _is_exact, _widened
 from pt2ms.runtime.tensor.ranking import _order_key, _ranked, _require_values, amax, argmax, argsort, sort
 from pt2ms.runtime.tensor.reductions import _reduced_count, _reduced_shape, mean, tensor_any, tensor_sum
 
@@ -149,24 +148,11 @@ def nanquantile(
     return _quantile(input, q, dim, keepdim, interpolation, True)
 
 
-@tensor_method("cov")
-def cov(input: Tensor, *, correction: int = 1, fweights: Any = None, aweights: Any = None) -> Tensor:
-    """`ops.cov` refuses a single number, and its result for integers is not float32."""
-    _real_only("cov", input)
-    rows = _floated(ops.atleast_2d(input))
-    weights = ops.ones(rows.shape[1], rows.dtype)
-    for given in (fweights, aweights):
-        weights = weights if given is None else weights * _in_dtype(given, rows.dtype)
-    total = tensor_sum(weights)
-    centred = rows - tensor_sum(rows * weights, 1, True) / total
-    lost = correction if aweights is None else correction * tensor_sum(weights * aweights) / total
-    return (matmul(centred * weights, centred.T) / clamp(total - lost, min=0)).squeeze()
-
-
 @tensor_method("corrcoef")
 def corrcoef(input: Tensor) -> Tensor:
     """MindSpore has no `corrcoef`."""
-    covariance = cov(input)
+    _real_only("corrcoef", input)
+    covariance = ops.cov(input)
     if covariance.ndim == 0:
         return covariance / covariance
     spread = ops.sqrt(ops.diagonal(covariance))
