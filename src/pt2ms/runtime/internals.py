@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import mindspore
 from mindspore import nn
-from mindspore.graph.api import _pynative_executor
 from mindspore.ops.auto_generate.gen_ops_prim import as_strided_op
 from mindspore.ops.operations._inner_ops import CopyWithSlice
+from mindspore.ops.primitive import _pynative_executor
 
 
 def _grad_enabled() -> bool:
@@ -56,7 +57,7 @@ def _cell_contents(cell: nn.Cell) -> dict[str, Any]:
 
 def _next_seed_pair(stream: str) -> tuple[int, int]:
     """The next seeds of a named stream, which `mindspore.set_seed` restarts; (0, 0) if it was never called."""
-    first, second = mindspore.common.seed._get_graph_seed(0, stream)
+    first, second = sys.modules["mindspore.common.seed"]._get_graph_seed(0, stream)
     return first, second
 
 
@@ -108,3 +109,81 @@ def _strided_view(tensor: Any, shape: Any, strides: Any, offset: int) -> Any:
 
 def _forward_pre_hooks(cell: Any) -> Any:
     return cell._forward_pre_hook
+
+
+_TAPE_VERSIONS = ("2.8", "2.9", "2.10")
+
+
+def _tape_api(name: str) -> Any:
+    """A private part of MindSpore's autograd. On an untried version it might give wrong gradients."""
+    if ".".join(mindspore.__version__.split(".")[:2]) not in _TAPE_VERSIONS:
+        raise RuntimeError(
+            f"the gradient helpers of ms_compat work on MindSpore {', '.join(_TAPE_VERSIONS)}, and this is "
+            f"{mindspore.__version__}: install one of those, or differentiate with mindspore.value_and_grad"
+        )
+    return mindspore._Function if name == "Function" else getattr(mindspore._c_expression, name)
+
+
+def _switch_tape(recording: bool) -> bool:
+    """Turn the recording of operations on or off for this thread, and return the earlier setting."""
+    before = bool(_pynative_executor.grad_flag())
+    _pynative_executor.set_grad_flag(recording)
+    return before
+
+
+def _run_backward(outputs: Any, seeds: Any, keep: bool, create: bool, inputs: Any, accumulate: bool) -> Any:
+    run = _tape_api("run_backward")
+    return run(tuple(outputs), tuple(seeds), keep, create, tuple(inputs), True, accumulate_grad=accumulate)
+
+
+def _node_of(tensor: Any) -> Any:
+    """The node that receives the tensor's gradient. A leaf that requires a gradient has one too."""
+    return tensor._grad_node
+
+
+def _node_id(node: Any) -> int:
+    return int(node._unique_id())
+
+
+def _output_index(tensor: Any) -> int:
+    return int(tensor._output_index)
+
+
+def _stored_grad(tensor: Any) -> Any:
+    return tensor._grad
+
+
+def _store_grad(tensor: Any, gradient: Any) -> None:
+    tensor._grad = gradient
+
+
+def _has_grad_flag(tensor: Any) -> bool:
+    return bool(tensor._requires_grad)
+
+
+def _seed_streams() -> tuple[int | None, dict[tuple[str, int], int]]:
+    """The global seed, and the live table of how far each random operation has moved on from it."""
+    seeds = sys.modules["mindspore.common.seed"]
+    return seeds._GLOBAL_SEED, seeds._KERNEL_SEED
+
+
+def _restore_seed_streams(seed: int, positions: dict[tuple[str, int], int]) -> None:
+    """Unlike `mindspore.set_seed`, this leaves NumPy alone."""
+    vars(sys.modules["mindspore.common.seed"]).update(_GLOBAL_SEED=seed, _KERNEL_SEED=positions)
+
+
+def _join_without_launcher(host: str, port: int, rank: int, size: int, timeout: Any) -> None:
+    """Form a group around a TCP store. The public form of this accepts only Ascend."""
+    join = getattr(mindspore.communication.management, "_init_with_store", None)
+    if join is None:
+        raise NotImplementedError(f"on MindSpore {mindspore.__version__}, start the processes with msrun")
+    join(None, timeout, size, rank, mindspore.mint.distributed.TCPStore(host, port, size, rank == 0, timeout))
+
+
+def _is_recording() -> bool:
+    return bool(_pynative_executor.requires_grad())
+
+
+def _finish_launches() -> None:
+    """`mindspore.runtime.synchronize` refuses the CPU."""
+    _pynative_executor.sync()

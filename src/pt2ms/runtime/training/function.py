@@ -1,0 +1,153 @@
+"""Operations with a gradient written by hand."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from mindspore import Tensor
+
+from pt2ms.runtime.internals import _is_tracked, _switch_tape, _tape_api
+from pt2ms.runtime.training.grad_mode import no_grad
+from pt2ms.runtime.training.gradients import requires_grad
+
+_NativeFunction: Any = _tape_api("Function")
+
+
+class FunctionCtx:
+    """What a Function's `forward` hands to its `backward`. MindSpore's is private."""
+
+    def __init__(self, needs_input_grad: tuple[bool, ...] = ()) -> None:
+        self.needs_input_grad = needs_input_grad
+        self.saved_tensors: tuple[Any, ...] = ()
+        self.dirty_tensors: tuple[Tensor, ...] = ()
+        self.non_differentiable: tuple[Tensor, ...] = ()
+        self.materialize_grads = True
+
+    @property
+    def saved_variables(self) -> tuple[Any, ...]:
+        return self.saved_tensors
+
+    def save_for_backward(self, *tensors: Tensor | None) -> None:
+        self.saved_tensors = tensors
+
+    def mark_dirty(self, *args: Tensor) -> None:
+        self.dirty_tensors = args
+
+    def mark_non_differentiable(self, *args: Tensor) -> None:
+        self.non_differentiable = args
+
+    def set_materialize_grads(self, value: bool) -> None:
+        self.materialize_grads = value
+
+
+class Function:
+    """MindSpore's is private, and stricter about what `forward` and `backward` return."""
+
+    @staticmethod
+    def forward(*args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError("a Function must define forward")
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> Any:
+        raise NotImplementedError("this Function has no setup_context")
+
+    @staticmethod
+    def backward(ctx: Any, *grad_outputs: Any) -> Any:
+        raise NotImplementedError("a Function must define backward to be differentiated")
+
+    @classmethod
+    def apply(cls, *args: Any, **kwargs: Any) -> Any:
+        separate = cls.setup_context is not Function.setup_context
+        if kwargs or separate:
+            leading = () if separate else (None,)
+            bound = inspect.signature(cls.forward).bind(*leading, *args, **kwargs)
+            bound.apply_defaults()
+            args, kwargs = bound.args[len(leading) :], bound.kwargs
+
+        def run(context: FunctionCtx, *inputs: Any) -> Any:
+            if not separate:
+                return cls.forward(context, *inputs, **kwargs)
+            output = cls.forward(*inputs, **kwargs)
+            cls.setup_context(context, inputs, output)
+            return output
+
+        context = FunctionCtx(tuple(isinstance(value, Tensor) and requires_grad(value) for value in args))
+        if any(map(_is_tracked, args)) and any(context.needs_input_grad):
+            return _RecordedFunction.apply((run, cls.backward, context), *args)
+        with no_grad():
+            return run(context, *args)
+
+
+class _RecordedFunction(_NativeFunction):
+    """Puts a Function on the tape. The tape keeps the saved tensors, so that they make no reference cycle."""
+
+    @staticmethod
+    def forward(node: Any, call: Any, *args: Any) -> Any:
+        run, node.differentiate, context = call
+        node.context = context
+        node.shapes = [value.shape if isinstance(value, Tensor) else None for value in args]
+        output = run(context, *args)
+        node.save_for_backward(*context.saved_tensors)
+        node.set_materialize_grads(bool(context.materialize_grads))
+        if context.non_differentiable:
+            node.mark_non_differentiable(*context.non_differentiable)
+        if context.dirty_tensors:
+            node.mark_dirty(*context.dirty_tensors)
+        context.saved_tensors = context.dirty_tensors = context.non_differentiable = ()
+        return output
+
+    @staticmethod
+    def backward(node: Any, *gradients: Any) -> Any:
+        context = node.context
+        context.saved_tensors = tuple(node.saved_tensors or ())
+        recording = _switch_tape(True)  # `backward` may itself differentiate, under `enable_grad`.
+        try:
+            results = node.differentiate(context, *gradients)
+        finally:
+            _switch_tape(recording)
+            context.saved_tensors = ()
+        results = results if isinstance(results, tuple) else (results,)
+        count = len(node.shapes)
+        if len(results) < count or any(extra is not None for extra in results[count:]):
+            raise RuntimeError(f"backward returned {len(results)} gradients for {count} inputs")
+        wanted = zip(results, node.shapes, context.needs_input_grad)
+        return (None, *[_summed_to(result, shape) if needed else None for result, shape, needed in wanted])
+
+
+def _summed_to(gradient: Tensor | None, shape: tuple[int, ...]) -> Tensor | None:
+    """The gradient of an input that was broadcast may come in the larger shape."""
+    if gradient is None or gradient.shape == shape:
+        return gradient
+    padded = (1,) * (gradient.ndim - len(shape)) + shape
+    if len(padded) != gradient.ndim or any(own not in (1, n) for own, n in zip(padded, gradient.shape)):
+        raise RuntimeError(f"backward returned a gradient of shape {gradient.shape} for an input of {shape}")
+    return gradient.sum([axis for axis, size in enumerate(padded) if size == 1], True).reshape(shape)
+
+
+class _NotDifferentiable(Function):
+    @staticmethod
+    def forward(ctx: Any, result: Tensor, *sources: Tensor) -> Tensor:
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, *grad_outputs: Any) -> Any:
+        raise RuntimeError("a function marked once_differentiable cannot be differentiated twice")
+
+
+def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """MindSpore has no such decorator."""
+
+    @functools.wraps(fn)
+    def backward_once(ctx: Any, *gradients: Any) -> Any:
+        with no_grad():
+            results = fn(ctx, *gradients)
+        sources = [gradient for gradient in gradients if _is_tracked(gradient)]
+        if not sources:
+            return results
+        results = results if isinstance(results, tuple) else (results,)
+        return tuple(None if item is None else _NotDifferentiable.apply(item, *sources) for item in results)
+
+    return backward_once
