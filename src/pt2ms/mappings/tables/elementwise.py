@@ -102,9 +102,7 @@ ROWS = {
     "torch.imag": call(helper="imag"),
     "Tensor.real": attribute("ms_compat.real(self)", returns="view"),
     "Tensor.imag": attribute("ms_compat.imag(self)", returns="tensor"),
-    "torch.resolve_conj torch.resolve_neg Tensor.resolve_conj Tensor.resolve_neg": call(
-        "(input) -> input", returns="view"
-    ),
+    "torch.resolve_conj torch.resolve_neg": call("(input) -> input", returns="view"),
     # torch.special
     "torch.special.erf": call("(input: floating) -> ops.erf", helper="erf"),
     "torch.special.erfc": call("(input: floating) -> ops.erfc", helper="erfc"),
