@@ -32,6 +32,12 @@ class Layer(nn.Cell):
             raise TypeError(f"buffer '{name}' takes a Tensor or None, not {type(value).__name__}")
 
 
+def _start_as_layer(layer: Layer) -> None:
+    """For a helper that subclasses one of MindSpore's layers only so that `isinstance` finds both."""
+    nn.Cell.__init__(layer)
+    layer.training = True
+
+
 def _filled(shape: Any, value: float, dtype: Any = None) -> Tensor:
     """Made in NumPy, since launching a kernel costs more than the rest of building a layer."""
     array = np.full(shape, value, np.float32) if value else np.zeros(shape, np.float32)

@@ -1,0 +1,343 @@
+"""Pooling and unpooling, as functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mindspore
+import numpy as np
+from mindspore import Tensor, ops
+
+from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _lacks_batch, _on_batch, _repeated
+from pt2ms.runtime.nn.taps import _weighted_taps
+from pt2ms.runtime.tensor.promotion import _in_dtype, _widened
+
+
+def _pool_window(dims: int, kernel_size: Any, stride: Any, padding: Any) -> tuple[Any, Any, Any]:
+    kernel = _ints(kernel_size, dims)
+    steps = () if stride is None else _ints(stride, dims)
+    return kernel, steps if len(steps) > 0 else kernel, _ints(padding, dims)
+
+
+def _pooled_maxima(function: Any, input: Tensor, dims: int, return_indices: bool, *arguments: Any) -> Any:
+    """Apply a 2-D or 3-D function that gives values and indices for a batch. A line gets a height of one."""
+    single, empty = _lacks_batch(input, dims), input.shape[0] == 0
+    batch = ops.zeros((1, *input.shape[1:]), input.dtype) if empty else input
+    batch = batch.float() if input.dtype == mindspore.bfloat16 else batch
+    batch = batch.unsqueeze(0) if single else batch
+    values, indices = function(batch.unsqueeze(2) if dims == 1 else batch, *arguments)
+    shape = input.shape[:-dims] + values.shape[-dims:]
+    if empty:
+        values, indices = ops.zeros(shape, input.dtype), ops.zeros(shape, mindspore.int64)
+    values = _in_dtype(values if values.shape == shape else values.reshape(shape), input.dtype)
+    return (values, _in_dtype(indices, mindspore.int64).reshape(shape)) if return_indices else values
+
+
+def _window_maxima(
+    input: Tensor, kernel: Any, stride: Any, padding: Any, dilation: Any, ceil_mode: bool
+) -> Any:
+    if len(kernel) == 1:
+        return _window_maxima(input, (1, *kernel), (1, *stride), (0, *padding), (1, *dilation), ceil_mode)
+    pool = ops.max_pool2d if len(kernel) == 2 else ops.max_pool3d
+    return pool(input, kernel, stride, padding, dilation, ceil_mode=ceil_mode, return_indices=True)
+
+
+def _max_pool(
+    dims: int,
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any,
+    padding: Any,
+    dilation: Any,
+    ceil_mode: bool,
+    return_indices: bool,
+) -> Any:
+    window = _pool_window(dims, kernel_size, stride, padding)
+    return _pooled_maxima(
+        _window_maxima, input, dims, return_indices, *window, _ints(dilation, dims), bool(ceil_mode)
+    )
+
+
+def max_pool1d(
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    dilation: Any = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """MindSpore has no `max_pool1d`."""
+    return _max_pool(1, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
+
+
+def max_pool2d(
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    dilation: Any = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """`ops.max_pool2d` refuses a single sample, lists and NumPy integers."""
+    return _max_pool(2, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
+
+
+def max_pool3d(
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    dilation: Any = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """`ops.max_pool3d` refuses a single sample, lists and NumPy integers."""
+    return _max_pool(3, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
+
+
+@_from_shapes
+def _average_taps(
+    length: int, kernel: int, stride: int, padding: int, ceil_mode: bool, counted: str
+) -> tuple[Tensor, Tensor]:
+    """The windows along one axis, divided by the count of "padded" or "real" places, or by "none"."""
+    last = length + 2 * padding - kernel + (stride - 1 if ceil_mode else 0)
+    starts = np.arange(0, last + 1, stride) - padding
+    places = starts[starts < length, None] + np.arange(kernel)
+    real = (places >= 0) & (places < length)
+    counts = (real if counted == "real" else places < length + padding).sum(1, keepdims=True)
+    return Tensor(places.clip(0, length - 1)), Tensor(real / (1.0 if counted == "none" else counts))
+
+
+def _average_batch(
+    input: Tensor,
+    kernel: Any,
+    stride: Any,
+    padding: Any,
+    ceil_mode: bool,
+    count_include_pad: bool,
+    divisor: int,
+) -> Tensor:
+    dims = len(kernel)
+    overhangs = min([length - size for size, length in zip(kernel, input.shape[2:])]) < 0
+    if input.dtype == mindspore.float64 or overhangs or divisor < 0:  # All refused by the kernel.
+        counted = "none" if divisor else "padded" if count_include_pad else "real"
+        for axis in range(dims):
+            taps = _average_taps(
+                input.shape[2 + axis], kernel[axis], stride[axis], padding[axis], ceil_mode, counted
+            )
+            input = _weighted_taps(input, 2 + axis, *taps)
+        return input / divisor if divisor else input
+    ones, sides = (1,) * (3 - dims), (0, 0) * (3 - dims)
+    for width in padding:
+        sides += (width, width)
+    volume = _widened(input).reshape(input.shape[:2] + ones + input.shape[2:])
+    output = ops.avg_pool3d(
+        volume, ones + kernel, ones + stride, sides, ceil_mode, count_include_pad, divisor
+    )
+    return _in_dtype(output.reshape(input.shape[:2] + output.shape[-dims:]), input.dtype)
+
+
+def _avg_pool(
+    dims: int,
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any,
+    padding: Any,
+    ceil_mode: bool,
+    count_include_pad: bool,
+    divisor: int | None = None,
+) -> Tensor:
+    window = _pool_window(dims, kernel_size, stride, padding)
+    options = (bool(ceil_mode), bool(count_include_pad), 0 if divisor is None else int(divisor))
+    return _on_batch(_average_batch, input, dims, *window, *options)
+
+
+def avg_pool1d(
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Tensor:
+    """The stride of `ops.avg_pool1d` is 1 by default, and it refuses a single sample."""
+    return _avg_pool(1, input, kernel_size, stride, padding, ceil_mode, count_include_pad)
+
+
+def avg_pool2d(
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Tensor:
+    """The stride of `ops.avg_pool2d` is 1 by default, and it refuses a single sample."""
+    return _avg_pool(2, input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
+
+def avg_pool3d(
+    input: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Tensor:
+    """The stride of `ops.avg_pool3d` is 1 by default, and it refuses a single sample."""
+    return _avg_pool(3, input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
+
+def _lp_pool(
+    dims: int, input: Tensor, norm_type: float, kernel_size: Any, stride: Any, ceil_mode: bool
+) -> Tensor:
+    if norm_type == float("inf"):
+        return _max_pool(dims, ops.abs(input), kernel_size, stride, 0, 1, ceil_mode, False)
+    total = _avg_pool(dims, input**norm_type, kernel_size, stride, 0, ceil_mode, True)
+    for size in _ints(kernel_size, dims):
+        total = total * size
+    # A sum of zero has a gradient of zero, where the root's would be infinite.
+    empty = total == 0
+    return ops.where(empty, 0, ops.where(empty, 1, total) ** (1 / norm_type))
+
+
+def lp_pool1d(
+    input: Tensor, norm_type: float, kernel_size: Any, stride: Any = None, ceil_mode: bool = False
+) -> Tensor:
+    """`ops.lp_pool1d` refuses a single sample."""
+    return _lp_pool(1, input, norm_type, kernel_size, stride, ceil_mode)
+
+
+def lp_pool2d(
+    input: Tensor, norm_type: float, kernel_size: Any, stride: Any = None, ceil_mode: bool = False
+) -> Tensor:
+    """`ops.lp_pool2d` refuses a single sample."""
+    return _lp_pool(2, input, norm_type, kernel_size, stride, ceil_mode)
+
+
+def lp_pool3d(
+    input: Tensor, norm_type: float, kernel_size: Any, stride: Any = None, ceil_mode: bool = False
+) -> Tensor:
+    """MindSpore has no `lp_pool3d`."""
+    return _lp_pool(3, input, norm_type, kernel_size, stride, ceil_mode)
+
+
+def _adaptive_size(input: Tensor, dims: int, output_size: Any) -> tuple[int, ...]:
+    """None keeps an axis as it is."""
+    sizes = _repeated(output_size, dims)
+    if len(sizes) != dims:
+        raise RuntimeError(f"output_size must have {dims} entries, but got {output_size}")
+    return tuple([input.shape[i - dims] if sizes[i] is None else int(sizes[i]) for i in range(dims)])
+
+
+def _adaptive_average_batch(input: Tensor, size: tuple[int, ...]) -> Tensor:
+    if len(size) == 1:
+        return _adaptive_average_batch(input.unsqueeze(2), (1, *size)).squeeze(2)
+    pool = ops.adaptive_avg_pool2d if len(size) == 2 else ops.adaptive_avg_pool3d
+    return _in_dtype(pool(_widened(input), size), input.dtype)
+
+
+def _adaptive_avg_pool(dims: int, input: Tensor, output_size: Any) -> Tensor:
+    size = _adaptive_size(input, dims, output_size)
+    if max(size) == 1 and input.size > 0:  # PyTorch takes any number of dimensions here.
+        return input.mean(tuple(range(input.ndim - dims, input.ndim)), True)
+    return _on_batch(_adaptive_average_batch, input, dims, size)
+
+
+def _adaptive_maxima(input: Tensor, size: tuple[int, ...]) -> Any:
+    if len(size) == 3:
+        return ops.adaptive_max_pool3d(input, size, True)
+    return ops.adaptive_max_pool2d(input, (1, *size)[-2:], True)
+
+
+def _adaptive_max_pool(dims: int, input: Tensor, output_size: Any, return_indices: bool) -> Any:
+    return _pooled_maxima(
+        _adaptive_maxima, input, dims, return_indices, _adaptive_size(input, dims, output_size)
+    )
+
+
+def adaptive_avg_pool1d(input: Tensor, output_size: Any) -> Tensor:
+    """`ops.adaptive_avg_pool1d` refuses sizes that do not divide the length."""
+    return _adaptive_avg_pool(1, input, output_size)
+
+
+def adaptive_avg_pool2d(input: Tensor, output_size: Any) -> Tensor:
+    """`ops.adaptive_avg_pool2d` refuses lists and NumPy integers."""
+    return _adaptive_avg_pool(2, input, output_size)
+
+
+def adaptive_avg_pool3d(input: Tensor, output_size: Any) -> Tensor:
+    """`ops.adaptive_avg_pool3d` refuses lists and NumPy integers."""
+    return _adaptive_avg_pool(3, input, output_size)
+
+
+def adaptive_max_pool1d(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
+    """`ops.adaptive_max_pool1d` refuses sizes that do not divide the length."""
+    return _adaptive_max_pool(1, input, output_size, return_indices)
+
+
+def adaptive_max_pool2d(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
+    """`ops.adaptive_max_pool2d` refuses NumPy integers."""
+    return _adaptive_max_pool(2, input, output_size, return_indices)
+
+
+def adaptive_max_pool3d(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
+    """`ops.adaptive_max_pool3d` refuses NumPy integers."""
+    return _adaptive_max_pool(3, input, output_size, return_indices)
+
+
+def _max_unpool(
+    dims: int, input: Tensor, indices: Tensor, kernel_size: Any, stride: Any, padding: Any, output_size: Any
+) -> Tensor:
+    kernel, stride, padding = _pool_window(dims, kernel_size, stride, padding)
+    if output_size is None:
+        output_size = [
+            (input.shape[i - dims] - 1) * stride[i] + kernel[i] - 2 * padding[i] for i in range(dims)
+        ]
+    outer = input.shape[:-dims]
+    output = ops.zeros(outer + _ints(output_size)[-dims:], input.dtype)
+    rows = (*outer, -1)
+    filled = ops.tensor_scatter_elements(
+        output.reshape(rows), indices.reshape(rows), input.reshape(rows), len(outer)
+    )
+    return filled.reshape(output.shape)
+
+
+def max_unpool1d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    output_size: Any = None,
+) -> Tensor:
+    """`ops.max_unpool1d` refuses a list for `output_size`."""
+    return _max_unpool(1, input, indices, kernel_size, stride, padding, output_size)
+
+
+def max_unpool2d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    output_size: Any = None,
+) -> Tensor:
+    """`ops.max_unpool2d` refuses a list for `output_size`."""
+    return _max_unpool(2, input, indices, kernel_size, stride, padding, output_size)
+
+
+def max_unpool3d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    output_size: Any = None,
+) -> Tensor:
+    """`ops.max_unpool3d` refuses a list for `output_size`."""
+    return _max_unpool(3, input, indices, kernel_size, stride, padding, output_size)
