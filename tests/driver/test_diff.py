@@ -16,7 +16,7 @@ from torch import nn
 
 class Net(nn.Module):  # 模型
     def forward(self, x):
-        return torch.fx.wrap(x)
+        return torch.fx.Graph(x)
 """
 AWKWARD = {
     "crlf.py": BODY.replace("\n", "\r\n").encode(),

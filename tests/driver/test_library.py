@@ -14,11 +14,11 @@ CHILD = "from base import Net\n\n\nclass Child(Net):\n    def forward(self, x):\
 
 
 def test_results_are_returned_and_nothing_is_printed_or_written(workspace, model, capfd):
-    workspace.add({"net.py": model + "\ntorch.fx.wrap('\\d')\n"})
+    workspace.add({"net.py": model + "\ntorch.fx.Graph('\\d')\n"})
     before = workspace.contents()
     conversion = pt2ms.convert_paths(workspace.root)
     ((path, finding),) = conversion.findings
-    assert (path.name, finding.name) == ("net.py", "torch.fx.wrap")
+    assert (path.name, finding.name) == ("net.py", "torch.fx.Graph")
     assert [change.path.name for change in conversion.changes] == ["net.py", "ms_compat.py"]
     assert workspace.contents() == before and capfd.readouterr() == ("", "")
     conversion.write()
@@ -78,10 +78,10 @@ def test_a_helper_that_nobody_defines_is_reported():
 
 def test_as_a_libcst_codemod(model):
     command = pt2ms.ConvertCommand(CodemodContext())
-    result = transform_module(command, model + "torch.fx.wrap(1)\n")
-    expected = pt2ms.convert_source(model + "torch.fx.wrap(1)\n")
+    result = transform_module(command, model + "torch.fx.Graph(1)\n")
+    expected = pt2ms.convert_source(model + "torch.fx.Graph(1)\n")
     assert (result.code, command.support()) == (expected.code, expected.support)
-    assert "torch.fx.wrap" in result.warning_messages[0]
+    assert "torch.fx.Graph" in result.warning_messages[0]
 
 
 def test_the_exported_names_are_those_that_type_checkers_see():

@@ -77,14 +77,14 @@ def test_what_is_left_is_placed_by_cell_and_line():
     cells = [
         "x = 1\n!pip install torch",
         IMPORTS,
-        "%%time\nx = 1\ntorch.fx.wrap(x)",
+        "%%time\nx = 1\ntorch.fx.Graph(x)",
         "%%writefile a.py\nimport torch",
         "def (",
     ]
     result = convert(notebook(*cells))
     assert [(finding.name, *result.place(finding)) for finding in result.findings] == [
         ("notebook magic", 2, 2),
-        ("torch.fx.wrap", 4, 3),
+        ("torch.fx.Graph", 4, 3),
         ("notebook magic", 5, 1),
         ("notebook cell", 6, 1),
     ]

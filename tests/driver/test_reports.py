@@ -19,7 +19,7 @@ def conversion(workspace, model):
     workspace.add(
         {
             "net.py": model.replace("return x", f"return x  # {MARKUP}"),
-            "<i>a|b.py": "import torch\ntorch.fx.wrap(1)\ntorch.fx.wrap(2)\ntorch.fx.symbolic_trace(3)\n",
+            "<i>a|b.py": "import torch\ntorch.fx.Graph(1)\ntorch.fx.Graph(2)\ntorch.fx.symbolic_trace(3)\n",
             "plain.py": "x = 1\n",
             "bad.py": "def (\n",
             "requirements.txt": "torch\n",
@@ -53,7 +53,7 @@ def test_json(conversion):
     )
     assert totals["plain"] == sum(file["plain"] for file in report["files"]) > 0
     assert [(group["name"], group["count"]) for group in report["left"]] == [
-        ("torch.fx.wrap", 2),
+        ("torch.fx.Graph", 2),
         ("torch.fx.symbolic_trace", 1),
     ]
     assert [(failure["path"], failure["line"]) for failure in report["failures"]] == [("bad.py", 1)]
@@ -88,7 +88,7 @@ def test_html_says_where_it_stops_showing_diffs(conversion, monkeypatch):
 
 def test_markdown_keeps_source_as_text(conversion):
     text = render_report(conversion, ".md")
-    assert "| `torch.fx.wrap` | 2 |" in text and "| `<i>a\\|b.py` |" in text
+    assert "| `torch.fx.Graph` | 2 |" in text and "| `<i>a\\|b.py` |" in text
     assert MARKUP in re.findall(r"^````diff\n(.*?)^````$", text, re.M | re.S)[0]
     assert markdown.prose("<b> *x* @you `a<b` [c](d)") == r"\<b\> \*x\* \@you `a<b` \[c\](d)"
     assert markdown.code("a`b") == "`` a`b ``"

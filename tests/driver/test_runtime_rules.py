@@ -2,8 +2,10 @@
 
 import ast
 import builtins
+import re
 import sys
 from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -34,6 +36,12 @@ CLASS_MEMBERS = {  # A class body may read these, and `global_names` cannot tell
 } - {*NAMES, *(item.binds for item in IMPORTS)}
 
 each_module = pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(RUNTIME)))
+
+
+@cache
+def names_in(block):
+    """By block, as most bundles share most of theirs."""
+    return global_names(block), bound_names(block)
 
 
 def test_names_are_unique_and_hide_nothing():
@@ -90,7 +98,8 @@ def test_each_public_helper_bundled_alone_has_no_undefined_name(path):
     for name in read_module(path)[0]:
         if not name.startswith("_"):
             code = bundle([name]).code.replace("from __future__ import annotations", "")  # Check those too.
-            undefined = global_names(code) - bound_names(code) - ALWAYS_DEFINED
+            read, bound = zip(*map(names_in, re.split(r"\n\n\n(?=\S)", code)), strict=True)
+            undefined = set().union(*read) - set().union(*bound) - ALWAYS_DEFINED
             assert undefined <= CLASS_MEMBERS, f"{name} lacks {undefined - CLASS_MEMBERS}"
 
 

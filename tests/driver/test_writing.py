@@ -18,7 +18,7 @@ CHILD = "from base import Net\n\n\nclass Child(Net):\n    def forward(self, x):\
 def project(workspace, model):
     """Returns the tree before, and after an undisturbed run."""
     files = {
-        "base.py": model + "\n\ntorch.fx.wrap(Net)\n",
+        "base.py": model + "\n\ntorch.fx.Graph(Net)\n",
         "child.py": CHILD,
         "more.py": CHILD,
         "notes.txt": "x",
