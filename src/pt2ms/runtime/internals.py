@@ -187,3 +187,11 @@ def _is_recording() -> bool:
 def _finish_launches() -> None:
     """`mindspore.runtime.synchronize` refuses the CPU."""
     _pynative_executor.sync()
+
+
+def _forget_compiled_graphs(cells: Any) -> None:
+    """Make every compiled function and cell compile again. MindSpore does not list deep-copied cells."""
+    for phases in (ms_compile_cache, *cells_compile_cache.values(), *[cell.compile_cache for cell in cells]):
+        if phases:
+            _cell_graph_executor.del_net_res(None, phases)
+            phases.clear()
