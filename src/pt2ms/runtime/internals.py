@@ -7,6 +7,7 @@ from typing import Any
 
 import mindspore
 from mindspore import nn
+from mindspore.graph.api import _cell_graph_executor, cells_compile_cache, ms_compile_cache
 from mindspore.ops.auto_generate.gen_ops_prim import as_strided_op
 from mindspore.ops.operations._inner_ops import CopyWithSlice
 from mindspore.ops.primitive import _pynative_executor
