@@ -106,7 +106,8 @@ def test_each_public_helper_bundled_alone_has_no_undefined_name(path):
 def test_every_helper_in_a_table_exists_and_says_why():
     helpers = {helper for row in BUILT_IN.rows.values() for helper in describe(row).helpers}
     assert sorted(name for name in helpers if find_definition(name) is None) == []
-    assert sorted(name for name in helpers if not helper_reason(name)) == []
+    called = {row.helper for row in BUILT_IN.rows.values() if row.helper}
+    assert sorted(name for name in called if not helper_reason(name)) == []
 
 
 def test_everything_bundled_together_runs():

@@ -47,11 +47,16 @@ def find_definition(name: str) -> Definition | None:
 
 
 def helper_reason(name: str) -> str:
-    """Why plain MindSpore will not do: the first paragraph of the helper's docstring, or its comment."""
+    """Why plain MindSpore will not do: the first paragraph of the helper's docstring.
+
+    An assignment has its comment instead, or failing that the reason of the definition that it is made by.
+    """
     if (definition := find_definition(name)) is None:
         return ""
     comments = [line[1:] for line in definition.code.split("\n") if line.startswith("#")]
-    return " ".join((definition.docstring.partition("\n\n")[0] or " ".join(comments)).split())
+    reason = " ".join((definition.docstring.partition("\n\n")[0] or " ".join(comments)).split())
+    maker = re.match(r"\w+ = (\w+)", definition.code)
+    return helper_reason(maker[1]) if not reason and maker and maker[1] in definition.needs else reason
 
 
 @cache
