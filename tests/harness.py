@@ -266,7 +266,7 @@ def assert_same_models(model, cell, *inputs, train=True, graph=False, rtol=RTOL,
     named = {f"x{number}": value for number, value in enumerate(inputs)}
 
     def caller(module):
-        return lambda **given: module(*(given.pop(name) for name in named), **given)
+        return lambda **given: module(*[given.pop(name) for name in named], **given)
 
     model.eval(), cell.set_train(False)
     _compare(caller(model), caller(cell), named | keywords, not train, rtol, atol)

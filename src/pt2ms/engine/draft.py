@@ -78,6 +78,8 @@ class Draft:
             self.edits.replace(*self.edits.span(node), text)
             self.count(codemod, old, text)
             self._rescue_comments(node, old, text)
+        else:
+            self.imports.note_use(text, node)  # `nn.Linear` stays, but its `nn` is now MindSpore's.
 
     def _expression_code(self, node: ast.AST, old: str, new: cst.CSTNode) -> str:
         text = fragments.expression_code(new, self.edits.newline)
