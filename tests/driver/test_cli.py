@@ -29,11 +29,11 @@ def test_check_says_whether_anything_would_change(workspace, model):
 
 def test_the_summary_names_what_is_left_and_its_line(workspace):
     workspace.add({"trace.py": LEFTOVER})
-    result = workspace.run("convert", ".", "--write")
-    lines = workspace.contents()["trace.py"].decode().split("\n")
+    result = workspace.run("convert", ".", "--output", "out")
+    lines = workspace.contents()["out/trace.py"].decode().split("\n")
     (number,) = [number for number, line in enumerate(lines, 1) if "graph =" in line]
     assert result.exit_code == 0
-    assert "torch.fx.symbolic_trace (1)" in result.stderr and f"trace.py:{number}\n" in result.stderr
+    assert "torch.fx.symbolic_trace (1)" in result.stderr and f" out/trace.py:{number}\n" in result.stderr
 
 
 @pytest.mark.parametrize(

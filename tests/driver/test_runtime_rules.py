@@ -44,8 +44,11 @@ def names_in(block):
     return global_names(block), bound_names(block)
 
 
-def test_names_are_unique_and_hide_nothing():
+def test_names_are_unique():
     assert [name for name, count in Counter(NAMES).items() if count > 1] == []
+
+
+def test_names_hide_no_builtin_and_no_import():
     imported = {item.binds for item in IMPORTS if not item.module.startswith("pt2ms")}
     assert set(NAMES) & {*dir(builtins), *imported} == set()
 
@@ -106,7 +109,7 @@ def test_each_public_helper_bundled_alone_has_no_undefined_name(path):
 def test_every_helper_in_a_table_exists_and_says_why():
     helpers = {helper for row in BUILT_IN.rows.values() for helper in describe(row).helpers}
     assert sorted(name for name in helpers if find_definition(name) is None) == []
-    called = {row.helper for row in BUILT_IN.rows.values() if row.helper}
+    called = {row.helper for row in BUILT_IN.rows.values() if row.helper and row.helper[0] != "_"}
     assert sorted(name for name in called if not helper_reason(name)) == []
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 from pt2ms.findings import Finding
 from pt2ms.output.diff import display_path
@@ -32,8 +33,11 @@ class Place:
     finding: Finding
 
     def __str__(self) -> str:
+        return self.label(self.file.path)
+
+    def label(self, path: Path) -> str:
         cell, line = self.file.place(self.finding)
-        return f"{display_path(self.file.path)}:{f'cell {cell}:' if cell else ''}{line}"
+        return f"{display_path(path)}:{f'cell {cell}:' if cell else ''}{line}"
 
 
 @dataclass(frozen=True)

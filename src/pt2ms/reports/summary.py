@@ -31,7 +31,8 @@ def _left(conversion: Conversion) -> Iterator[str]:
         yield style(f"Left for you, marked {MARK} in the converted code:", bold=True)
     for group in groups[:_MAX_NAMES]:
         yield f"  {style(group.name, fg='yellow')} ({len(group.places)}): {group.remedies[0]}"
-        yield f"    {_some(list(dict.fromkeys(map(str, group.places))))}"
+        labels = (place.label(conversion.destination(place.file)) for place in group.places)
+        yield f"    {_some(list(dict.fromkeys(labels)))}"
     if len(groups) > _MAX_NAMES:
         yield f"  and {len(groups) - _MAX_NAMES} more names; --report FILE lists them all."
     for file in conversion.support_files:
