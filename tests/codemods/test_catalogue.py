@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import assert_close, ms_compat
+from harness import assert_close
 
 import pt2ms
 
@@ -46,32 +46,34 @@ def converted(folder, labels, **settings):
     conversion = pt2ms.convert_paths(folder, mode=mode, **settings)
     assert not conversion.failures
     code = {result.path.name: result.code for result in conversion.files}
-    return {label: code[file_name(label)] for label in labels}
+    support = {file.path.name: file.code for file in conversion.support_files}
+    return {label: code[file_name(label)] for label in labels}, support
 
 
 def result_of(folder, labels, monkeypatch):
     names = [file_name(label).removesuffix(".py") for label in labels]
     with monkeypatch.context() as patch:
         patch.syspath_prepend(folder)
-        patch.setitem(sys.modules, "ms_compat", ms_compat)
         try:
             return importlib.import_module(names[-1]).result
         finally:
-            for name in names:
+            for name in (*names, "ms_compat"):
                 sys.modules.pop(name, None)
 
 
 @pytest.mark.parametrize(("page", "section"), EXAMPLES)
 def test_example(page, section, tmp_path, monkeypatch):
     before = blocks(section, "before")
-    after = converted(write(tmp_path / "before", before), before)
+    after, support = converted(write(tmp_path / "before", before), before)
     if os.environ.get("PT2MS_UPDATE"):
         kept = BLOCK.sub(lambda block: "" if block[1] == "after" else block[0], section).rstrip("\n")
-        shown = "".join(f"\n\n```python {f'after {label}'.strip()}\n{code}```" for label, code in after.items())
+        shown = "".join(
+            f"\n\n```python {f'after {label}'.strip()}\n{code}```" for label, code in after.items()
+        )
         page.write_text(page.read_text().replace(section, f"{kept}{shown}\n"))
     else:
         assert after == blocks(section, "after")
-    assert converted(write(tmp_path / "after", after), after) == after
+    assert converted(write(tmp_path / "after", after | support), after)[0] == after
     got = result_of(tmp_path / "after", after, monkeypatch)
     if any("import torch" in code or "from torch" in code for code in before.values()):
         assert_close(result_of(tmp_path / "before", before, monkeypatch), got)
@@ -85,8 +87,8 @@ def test_example(page, section, tmp_path, monkeypatch):
 def test_codemod_works_alone(page, section, tmp_path):
     before = blocks(section, "before")
     select = ["module-to-cell", "imports"] if page.stem == "imports" else [page.stem]
-    once = converted(write(tmp_path / "before", before), before, select=select)
-    assert converted(write(tmp_path / "once", once), once, select=select) == once
+    once, _ = converted(write(tmp_path / "before", before), before, select=select)
+    assert converted(write(tmp_path / "once", once), once, select=select)[0] == once
 
 
 def test_each_codemod_has_a_page_with_an_example():

@@ -212,6 +212,8 @@ def _library(file: "Inference", node: ast.Call, name: str) -> Kind | None:
         return INT if last in _INTEGER_MATH else FLOAT
     if root == "numpy":
         return NUMPY
+    if name in ("ms_compat.formattable", "ms_compat.number"):
+        return OBJECT
     if root == "tqdm" and node.args:
         return iterable(file.kind(node.args[0]).element)
     if name == "functools.partial" and node.args:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -133,34 +134,37 @@ class Modules:
 
     def lookup(self, path: str, name: str) -> Target | None:
         """What `name` means at the top level of a file, through any re-exports."""
-        if (path, name) not in self._looked_up:
-            self._looked_up[path, name] = self._follow(path, name)
-        return self._looked_up[path, name]
-
-    def _follow(self, path: str, name: str) -> Target | None:
         # A search, not recursion: chains of re-exports may be long, or circular.
-        pending, seen = [(path, name)], set()
+        first = (path, name)
+        pending, reached_from = [first], {first: first}
         while pending:
-            path, name = place = pending.pop()
-            if place in seen:
-                continue
-            seen.add(place)
-            if known := self._looked_up.get(place):
-                return known
-            summary = self.summaries.get(path)
-            if summary and name in summary.symbols:
-                item = summary.symbols[name]
-                if not isinstance(item, Import):
-                    return Symbol(path, name)
-                module = self.module(path, item.level, item.module)
-                if isinstance(module, str) or item.name in ("", SUPPORT):
-                    return self.imported(path, item)
-                if module.path.endswith(INIT) and self._means_submodule(module.path, path, item.name):
-                    return self._module_at(module.path.removesuffix(INIT) + os.sep + item.name)
-                pending.append((module.path, item.name))
-            elif summary:
-                pending += [(star, name) for star in self._stars(path) if self._exports(star, name)]
+            place = pending.pop()
+            found = self._looked_up[place] if place in self._looked_up else self._step(*place)
+            if isinstance(found, list):
+                pending += [further for further in found if further not in reached_from]
+                reached_from |= {further: place for further in found if further not in reached_from}
+            elif found is not None:
+                while place not in self._looked_up or place != first:
+                    self._looked_up[place] = found
+                    place = reached_from[place]
+                return found
+        self._looked_up.update(dict.fromkeys(reached_from))
         return None
+
+    def _step(self, path: str, name: str) -> Target | list[tuple[str, str]] | None:
+        """The answer, or the places to look next."""
+        summary = self.summaries.get(path)
+        if summary is None or name not in summary.symbols:
+            return summary and [(star, name) for star in self._stars(path) if self._exports(star, name)]
+        item = summary.symbols[name]
+        if not isinstance(item, Import):
+            return Symbol(path, name)
+        module = self.module(path, item.level, item.module)
+        if isinstance(module, str) or item.name in ("", SUPPORT):
+            return self.imported(path, item)
+        if module.path.endswith(INIT) and self._means_submodule(module.path, path, item.name):
+            return self._module_at(module.path.removesuffix(INIT) + os.sep + item.name)
+        return [(module.path, item.name)]
 
     def _means_submodule(self, package: str, importer: str, name: str) -> bool:
         summary = self.summaries.get(package)
@@ -180,11 +184,24 @@ class Modules:
 
     def outside_stars(self, path: str) -> list[str]:
         """The libraries whose names reach a file through star imports, its own or its imports'."""
-        files, libraries = [path], []
-        for file in files:
-            libraries += [module for module in self.star_modules(file) if isinstance(module, str)]
-            files += [s for s in self._stars(file) if s not in files and self.summaries[s].exported is None]
-        return libraries
+        return self._outside_stars[path]
+
+    @cached_property
+    def _outside_stars(self) -> dict[str, list[str]]:
+        found = {path: [m for m in self.star_modules(path) if isinstance(m, str)] for path in self.summaries}
+        importers: dict[str, list[str]] = {}
+        for path in self.summaries:
+            for star in self._stars(path):
+                if self.summaries[star].exported is None:
+                    importers.setdefault(star, []).append(path)
+        pending = sorted(path for path in importers if found[path])
+        while pending:
+            source = pending.pop()
+            for path in sorted(importers.get(source, ())):
+                if new := [library for library in found[source] if library not in found[path]]:
+                    found[path] += new
+                    pending.append(path)
+        return found
 
     def resolve(self, path: str, parts: tuple[str, ...]) -> Target | None:
         """A dotted name at the top level of a file, through `Base = nn.Module` too."""

@@ -48,11 +48,8 @@ def rewrite(
         if draft.facts.dialect in codemod.dialects
         for rule in codemod.rules
     ]
-    try:
-        _plan(draft, [pair for pair in rules if pair[1].early])
-        _traverse(draft, [pair for pair in rules if not pair[1].early])
-    except RecursionError:
-        raise SourceError("nested too deeply to convert; split the longest expression") from None
+    _plan(draft, [pair for pair in rules if pair[1].early])
+    _traverse(draft, [pair for pair in rules if not pair[1].early])
     marks.append_comments(draft.tree, draft.edits, draft.comments)
     draft.imports.add()
     code = _transform(draft.edits.result(), options) if options.transformers else draft.edits.result()
@@ -87,13 +84,16 @@ def _traverse(draft: Draft, rules: list[tuple[str, Rule]]) -> None:
 
 def _apply(draft: Draft, node: ast.AST, rewrites: Iterable[tuple[str, Rewrite]]) -> None:
     for codemod, function in rewrites:
-        if node in draft.removed or (new := function(Site(draft, codemod, node))) is None:
-            continue
-        if isinstance(new, cst.RemovalSentinel):
-            assert isinstance(node, ast.stmt | ast.expr)
-            draft.remove(node, codemod)
-        else:
-            draft.replace(node, new, codemod)
+        try:
+            new = None if node in draft.removed else function(Site(draft, codemod, node))
+            if isinstance(new, cst.RemovalSentinel):
+                assert isinstance(node, ast.stmt | ast.expr)
+                draft.remove(node, codemod)
+            elif new is not None:
+                draft.replace(node, new, codemod)
+        except (RecursionError, cst.ParserSyntaxError):  # Such as thousands of adjacent strings.
+            message = "nested too deeply, or too unusual, for libcst; split or simplify the expression"
+            raise SourceError(message, getattr(node, "lineno", None)) from None
 
 
 def _transform(code: str, options: Options) -> str:
