@@ -253,7 +253,7 @@ def copy_weights(model, cell):
     for number, (key, value) in enumerate(want.items()):
         assert tuple(value.shape) == tuple(got[key].shape), key
         if value.is_floating_point() and value.numel() and value.min() == value.max():
-            value += 0.1 * torch.from_numpy(np.abs(randn(*value.shape, seed=number))).to(value.dtype)
+            value += 0.1 * torch.from_numpy(randn(*value.shape, seed=number)).abs().to(value.dtype)
     for key, value in want.items():
         if value.numel():
             with mindspore._no_grad():
@@ -272,7 +272,11 @@ def assert_same_models(model, cell, *inputs, train=True, graph=False, rtol=RTOL,
     _compare(caller(model), caller(cell), named | keywords, not train, rtol, atol)
     if graph:
         tensors = list(_tensors(named, mindspore.Tensor).values())
-        compiled = mindspore.jit(lambda *given: cell(*given))
+
+        @mindspore.jit
+        def compiled(*given):
+            return cell(*given)
+
         assert_close(caller(model)(**_tensors(named, torch.from_numpy)), compiled(*tensors), rtol, atol)
     if not train:
         return
