@@ -177,9 +177,7 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
     if tensor.ndim < 2:
         raise ValueError("orthogonal_ needs a tensor with at least 2 dimensions")
     rows, columns = tensor.shape[0], math.prod(tensor.shape[1:])
-    tall = _stream(generator).standard_normal(
-        (max(rows, columns), min(rows, columns)), _precision(tensor)
-    )
+    tall = _stream(generator).standard_normal((max(rows, columns), min(rows, columns)), _precision(tensor))
     q, r = np.linalg.qr(tall)
     q *= np.sign(np.diag(r)) * float(gain)  # Without the signs, the matrices are not uniformly distributed.
     return _set_values(tensor, (q.T if rows < columns else q).reshape(tensor.shape))

@@ -6,10 +6,18 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
 from pt2ms.runtime.dispatch import cell_method
-from pt2ms.runtime.internals import _after_load_hooks, _as_buffer, _cell_table, _load_own_state
+from pt2ms.runtime.internals import (
+    _after_load_hooks,
+    _as_buffer,
+    _cell_table,
+    _forget_compiled_graphs,
+    _load_own_state,
+)
+from pt2ms.runtime.nn.cells import modules
 from pt2ms.runtime.nn.parameters import parameter
 from pt2ms.runtime.tensor.writes import write
 from pt2ms.runtime.training.grad_mode import no_grad
@@ -20,7 +28,7 @@ _BATCH_NORM_NAMES = {**_AFFINE_NAMES, "running_mean": "moving_mean", "running_va
 # PyTorch's names for the parts of MindSpore's own layers, which code ported by hand uses.
 _NATIVE_NAMES = (
     ((nn.BatchNorm1d, nn.BatchNorm2d, nn.SyncBatchNorm), _BATCH_NORM_NAMES),
-    (nn.BatchNorm3d, {name: "bn2d." + own for name, own in _BATCH_NORM_NAMES.items()}),
+    (nn.BatchNorm3d, {name: "bn2d." + name for name in _BATCH_NORM_NAMES}),
     ((nn.LayerNorm, nn.GroupNorm), _AFFINE_NAMES),
     (nn.Embedding, {"weight": "embedding_table"}),
     (nn.PReLU, {"weight": "w"}),
@@ -100,11 +108,12 @@ class _StateLoader:
                 continue
             loaded = ops.stop_gradient(slot)
             slot.assign_value(memory[name])
+            if not isinstance(slot, Parameter) and not np.array_equal(slot.asnumpy(), loaded.asnumpy()):
+                self.graphs_are_stale = True  # They hold it as a constant.
             if self.assign and prefix + name in state and len(self.errors) == failures:
                 _adopt(cell, name, state[prefix + name])
             elif slot.numel():
                 write(slot, loaded)
-            self.graphs_are_stale |= not isinstance(slot, Parameter)
 
     @staticmethod
     def _fit(cell: nn.Cell, slots: dict[str, Tensor], state: dict[str, Any], prefix: str) -> None:
@@ -142,8 +151,7 @@ def load_state_dict(
     with no_grad():
         loader.load(cell, OrderedDict(state_dict), "")
     if loader.graphs_are_stale:
-        # Buffers are compiled in as constants. Any change of hooks makes MindSpore compile again.
-        cell.register_forward_pre_hook(print).remove()
+        _forget_compiled_graphs(modules(cell))
     problems = [
         f"{kind} key(s) in state_dict: " + ", ".join(f'"{key}"' for key in keys) + ". "
         for kind, keys in zip(("Missing", "Unexpected"), loader.keys)

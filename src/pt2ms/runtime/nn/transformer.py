@@ -8,7 +8,7 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, nn, ops
 
-from pt2ms.runtime.nn.activations import relu
+from pt2ms.runtime.nn.activations import gelu, relu
 from pt2ms.runtime.nn.attention import MultiheadAttention, _future_mask
 from pt2ms.runtime.nn.base import Layer
 from pt2ms.runtime.nn.containers import ModuleList
@@ -24,7 +24,7 @@ def get_activation_fn(activation: str) -> Callable[[Tensor], Tensor]:
     """MindSpore has no such function."""
     if activation not in ("relu", "gelu"):
         raise RuntimeError(f"activation should be 'relu' or 'gelu', not {activation!r}")
-    return ops.relu if activation == "relu" else ops.gelu
+    return ops.relu if activation == "relu" else gelu
 
 
 def get_clones(module: nn.Cell, N: int) -> ModuleList:
@@ -156,7 +156,7 @@ def _skips_padding(layer: nn.Cell) -> bool:
         return False
     attention, activation = layer.self_attn, layer.activation
     return bool(
-        (activation in (ops.relu, relu, ops.gelu) or isinstance(activation, (nn.ReLU, nn.GELU)))
+        (activation in (ops.relu, relu, ops.gelu, gelu) or isinstance(activation, (nn.ReLU, nn.GELU)))
         and attention.batch_first
         and attention.in_proj_bias is not None
         and attention.num_heads % 2 == 0

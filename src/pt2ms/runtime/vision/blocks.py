@@ -10,10 +10,12 @@ from pt2ms.runtime.nn.activation_layers import ReLU
 from pt2ms.runtime.nn.arguments import _pair
 from pt2ms.runtime.nn.base import Layer, _filled
 from pt2ms.runtime.nn.cells import named_children
+from pt2ms.runtime.nn.classification_losses import binary_cross_entropy_with_logits
 from pt2ms.runtime.nn.containers import ModuleDict, Sequential
 from pt2ms.runtime.nn.convolution_layers import Conv2d
 from pt2ms.runtime.nn.dropout import Dropout
 from pt2ms.runtime.nn.linear import Linear
+from pt2ms.runtime.nn.loss_reduction import _reduced_loss
 from pt2ms.runtime.nn.normalization_layers import BatchNorm2d
 from pt2ms.runtime.nn.pooling_layers import AdaptiveAvgPool2d
 from pt2ms.runtime.tensor.sampling import rand
@@ -175,4 +177,4 @@ def sigmoid_focal_loss(
     losses = binary_cross_entropy_with_logits(inputs, targets, reduction="none") * miss**gamma
     if alpha >= 0:
         losses = losses * (alpha * targets + (1 - alpha) * (1 - targets))
-    return _reduce_loss(losses, reduction)
+    return _reduced_loss(losses, reduction)

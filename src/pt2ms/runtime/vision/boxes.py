@@ -9,6 +9,8 @@ import mindspore
 import numpy as np
 from mindspore import Tensor, mint, ops
 
+from pt2ms.runtime.nn.loss_reduction import _reduced_loss
+
 
 def _box_sides(boxes: Tensor) -> Tensor:
     return boxes[..., 2:] - boxes[..., :2]
@@ -125,7 +127,7 @@ def complete_box_iou_loss(
 
 
 def _reduced_or_zero(losses: Tensor, reduction: str) -> Tensor:
-    return _reduce_loss(losses, "sum" if reduction == "mean" and losses.numel() == 0 else reduction)
+    return _reduced_loss(losses, "sum" if reduction == "mean" and losses.numel() == 0 else reduction)
 
 
 def clip_boxes_to_image(boxes: Tensor, size: Any) -> Tensor:
