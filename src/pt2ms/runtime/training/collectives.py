@@ -67,9 +67,9 @@ def _from_one(tensor: Tensor, source: int, group: ProcessGroup) -> Tensor:
     return data.reshape(tensor.shape)
 
 
-def _reduced(tensor: Tensor, op: str, group: ProcessGroup) -> Tensor:
+def _across_ranks(tensor: Tensor, op: str, group: ProcessGroup) -> Tensor:
     if op == ReduceOp.AVG:
-        return _reduced(tensor, ReduceOp.SUM, group) / group.size()
+        return _across_ranks(tensor, ReduceOp.SUM, group) / group.size()
     if op not in (ReduceOp.SUM, ReduceOp.PRODUCT, ReduceOp.MIN, ReduceOp.MAX):
         raise ValueError(f"unknown reduction {op!r}")
     if group.size() > 1 and tensor.size and tensor.dtype in _REDUCIBLE_DTYPES and op != ReduceOp.PRODUCT:
@@ -89,7 +89,7 @@ def _member(group: ProcessGroup | None) -> ProcessGroup | None:
 def all_reduce(tensor: Tensor, op: str = "sum", group: Any = None, async_op: bool = False) -> Any:
     """MindSpore's fails on CPU for float64 and smaller types, and in a single process."""
     group = _member(group)
-    return group and _deliver([tensor], [_reduced(tensor, op, group)], async_op)
+    return group and _deliver([tensor], [_across_ranks(tensor, op, group)], async_op)
 
 
 def distributed_reduce(
@@ -97,7 +97,7 @@ def distributed_reduce(
 ) -> Any:
     """MindSpore's has no CPU kernel."""
     group = _member(group)
-    result = group and _reduced(tensor, op, group)
+    result = group and _across_ranks(tensor, op, group)
     return group and _deliver([tensor], [result if group.own_rank == dst else tensor], async_op)
 
 
@@ -153,7 +153,7 @@ def reduce_scatter_tensor(
 ) -> Any:
     """MindSpore's has no CPU kernel."""
     group = _member(group)
-    result = group and _reduced(input, op, group).reshape(group.size(), -1)[group.rank()]
+    result = group and _across_ranks(input, op, group).reshape(group.size(), -1)[group.rank()]
     return group and _deliver([output], [result], async_op)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import Any
 
 from pt2ms.runtime.internals import _grad_enabled, _switch_grad
@@ -26,12 +26,12 @@ class _Scope:
             with copy.copy(self):
                 return function(*args, **kwargs)
 
-        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        def generate(*args: Any, **kwargs: Any) -> Any:
             return (yield from self._drive(function(*args, **kwargs)))
 
         return functools.wraps(function)(generate if inspect.isgeneratorfunction(function) else run)
 
-    def _drive(self, generator: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    def _drive(self, generator: Any) -> Any:
         """The scope holds while the generator runs, and not while its consumer does."""
         resume: Callable[[Any], Any] = generator.send
         message: Any = None

@@ -12,7 +12,7 @@ from mindspore import Tensor, nn, ops
 
 from pt2ms.runtime.internals import _grad_enabled, _node_id, _node_of, _store_grad, _stored_grad
 from pt2ms.runtime.nn.base import Layer
-from pt2ms.runtime.training.collectives import _reduced, broadcast
+from pt2ms.runtime.training.collectives import _across_ranks, broadcast
 from pt2ms.runtime.training.gradients import _BACKWARD_LISTENERS
 from pt2ms.runtime.training.process_groups import _group_or_world
 
@@ -148,7 +148,7 @@ class DistributedDataParallel(Layer):
             for weight, gradient in zip(weights, gradients)
         ]
         parts.append(mindspore.tensor([float(gradient is not None) for gradient in gradients], dtype))
-        mean = _reduced(ops.cat(parts), "avg", self.process_group)
+        mean = _across_ranks(ops.cat(parts), "avg", self.process_group)
         *averages, used = ops.split(mean, [part.size for part in parts])
         for weight, average, is_used in zip(weights, averages, used.tolist()):
             if is_used:

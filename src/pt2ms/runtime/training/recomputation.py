@@ -15,6 +15,9 @@ from pt2ms.runtime.training.grad_mode import no_grad
 from pt2ms.runtime.training.gradients import requires_grad, requires_grad_
 from pt2ms.runtime.training.seeds import _restore_rng, _snapshot_rng, fork_rng
 
+# From 2.9 on, the second run is cut short by an exception, which some operations do not survive.
+_TO_THE_END = {} if mindspore.__version__.startswith("2.8.") else {"early_stop": False}
+
 
 def checkpoint(
     function: Callable[..., Any],
@@ -50,7 +53,7 @@ def checkpoint(
                 _restore_rng(*state)
             return function(*inputs, **kwargs)
 
-    return mindspore.recompute(run, *args, use_reentrant=False)
+    return mindspore.recompute(run, *args, use_reentrant=False, **_TO_THE_END)
 
 
 def checkpoint_sequential(
