@@ -21,17 +21,6 @@ def _in_place(name: str, *owners: str) -> dict[str, Row]:
     return {_spellings(f"{name}_", *owners): call(form, returns="view")}
 
 
-def _convolution(dims: int) -> Row:
-    return call(
-        "(input, weight, bias=..., stride: int = ..., padding: 0 = 0, dilation: int = ..., groups=...)"
-        f" -> ops.conv{dims}d(input, weight, bias, stride=stride, dilation=dilation, groups=groups)",
-        "(input, weight, bias=..., stride: int = ..., padding: int = 0, dilation: int = ..., groups=...)"
-        f" -> ops.conv{dims}d(input, weight, bias, stride=stride, pad_mode='pad', padding=padding,"
-        " dilation=dilation, groups=groups)",
-        helper=f"conv{dims}d",
-    )
-
-
 def _softmax(name: str) -> dict[str, Row]:
     plain = f"(input: floating, dim: int) -> ops.{name}(input, axis=dim)"
     with_stacklevel = f"(input, dim, _stacklevel: int, dtype=...) -> ms_compat.{name}(input, dim, dtype)"
@@ -41,14 +30,14 @@ def _softmax(name: str) -> dict[str, Row]:
     }
 
 
-def _max_pools(stem: str) -> dict[str, Row]:
+def _max_pools(names: str, *owners: str) -> dict[str, Row]:
     rows = {}
-    for name in _in_every_rank(stem).split():
-        rows[_spellings(name, "torch")] = call(helper=name, returns="unknown")
+    for name in names.split():
+        rows[_spellings(name, *owners)] = call(helper=name, returns="unknown")
         form = (
             f"(*args, return_indices=..., **kwargs) -> ms_compat.{name}(*args, return_indices=True, **kwargs)"
         )
-        rows[_spellings(f"{name}_with_indices", "torch")] = call(form, returns="tensors")
+        rows[_spellings(f"{name}_with_indices", *owners)] = call(form, returns="tensors")
     return rows
 
 
@@ -65,8 +54,7 @@ _LINEAR = {
     _spellings("linear"): call(
         "(input, weight, bias=...) -> mint.nn.functional.linear when nonempty", helper="linear"
     ),
-    **{_spellings(f"conv{dims}d", "torch"): _convolution(dims) for dims in (1, 2, 3)},
-    **_helpers(f"bilinear conv_tbc {_in_every_rank('conv_transpose')}", "torch"),
+    **_helpers(f"bilinear conv_tbc {_in_every_rank('conv', 'conv_transpose')}", "torch"),
     _spellings("embedding"): call(
         "(input, weight) -> ops.gather(weight, input, 0) when nonempty", helper="embedding"
     ),
@@ -150,8 +138,8 @@ _NORMS = {
 }
 
 _POOLS = {
-    **_max_pools("max_pool"),
-    **_max_pools("adaptive_max_pool"),
+    **_max_pools(_in_every_rank("max_pool", "adaptive_max_pool"), "torch"),
+    **_max_pools("fractional_max_pool2d fractional_max_pool3d"),
     **_helpers(f"avg_pool2d avg_pool3d adaptive_avg_pool3d {_in_every_rank('lp_pool', 'max_unpool')}"),
     **_helpers("avg_pool1d adaptive_avg_pool1d", "torch"),
     _spellings("adaptive_avg_pool2d"): call(
@@ -173,7 +161,7 @@ _RESAMPLING = {
         helper="grid_sample",
     ),
     **_helpers("pad fold affine_grid upsample_nearest upsample_bilinear"),
-    "torch.constant_pad_nd": call("(input, pad, value=...) -> ms_compat.pad(input, pad, value=value)"),
+    "torch.constant_pad_nd": call(helper="constant_pad_nd"),
     _spellings("unfold"): call(
         "(input, kernel_size: int, dilation: int = ..., padding: int = ..., stride: int = ...) -> ops.unfold",
         helper="functional_unfold",

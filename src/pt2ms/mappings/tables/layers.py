@@ -46,7 +46,6 @@ ROWS = {
         "mint.nn.GroupNorm",
         "(num_groups, num_channels, eps: float = ..., affine: True = ...) -> mint.nn.GroupNorm",
     ),
-    **_plain_or_helper("PReLU", "mint.nn.PReLU", "(num_parameters=..., init: float = ...) -> mint.nn.PReLU"),
     **_plain_or_helper("ReLU", "nn.ReLU", "(inplace: False = False) -> nn.ReLU() when nanfree"),
     **_plain_or_helper("SiLU", "nn.SiLU", "(inplace: False = False) -> nn.SiLU()"),
     **_plain_or_helper("Hardsigmoid", "nn.HSigmoid", "(inplace: False = False) -> nn.HSigmoid()"),
@@ -75,7 +74,7 @@ ROWS = {
     **_helpers(f"_NormBase _BatchNorm _InstanceNorm SyncBatchNorm {_ranks('BatchNorm InstanceNorm')}"),
     **_helpers("LayerNorm RMSNorm LocalResponseNorm"),
     **_helpers("LeakyReLU ReLU6 RReLU Threshold Hardtanh Hardswish SELU Mish Tanh Softplus Softmin"),
-    **_helpers("LogSigmoid Tanhshrink Hardshrink Softshrink"),
+    **_helpers("PReLU LogSigmoid Tanhshrink Hardshrink Softshrink"),
     **_helpers(f"_DropoutNd Dropout AlphaDropout FeatureAlphaDropout {_ranks('Dropout')}", "view"),
     **_helpers(f"_MaxPoolNd AdaptiveMaxPool1d AdaptiveMaxPool3d {_ranks('MaxPool')}", "unknown"),
     **_helpers(f"_AvgPoolNd AdaptiveAvgPool1d AdaptiveAvgPool3d {_ranks('AvgPool LPPool MaxUnpool')}"),
@@ -92,6 +91,9 @@ ROWS = {
         "MarginRankingLoss HingeEmbeddingLoss CosineEmbeddingLoss MultiMarginLoss MultiLabelMarginLoss"
     ),
     **_helpers("TripletMarginLoss TripletMarginWithDistanceLoss"),
+    **_helpers("FractionalMaxPool2d FractionalMaxPool3d AdaptiveLogSoftmaxWithLoss", "unknown"),
+    **_helpers(f"LazyLinear {_ranks('LazyConv LazyConvTranspose LazyBatchNorm LazyInstanceNorm')}"),
+    "Module.reset_parameters": call(helper="reset_parameters", returns="object"),
     "torch.nn.NLLLoss2d": layer(helper="NLLLoss"),
     **{
         f"torch.nn.{name} torch.nn.functional.{name}": call(helper=name, returns="object")

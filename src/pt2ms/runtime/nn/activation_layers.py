@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mindspore import Tensor, mint, nn
+from mindspore import Tensor, nn
 
 from pt2ms.runtime.nn.activations import (
     celu,
@@ -32,7 +32,7 @@ from pt2ms.runtime.nn.activations import (
     threshold,
 )
 from pt2ms.runtime.nn.arguments import _settings
-from pt2ms.runtime.nn.base import Layer, _new_parameter, _start_as_layer
+from pt2ms.runtime.nn.base import Layer, _new_parameter
 from pt2ms.runtime.nn.init import init_constant_
 from pt2ms.runtime.tensor.elementwise import tanh
 
@@ -180,13 +180,13 @@ class ReLU6(Hardtanh):
         super().__init__(0.0, 6.0, inplace)
 
 
-class PReLU(Layer, mint.nn.PReLU):
-    """`mint.nn.PReLU` has no `reset_parameters` or `device=`, and refuses NumPy integers."""
+class PReLU(Layer):
+    """`nn.PReLU` has another state key, and `mint.nn.PReLU` has none of PyTorch's attributes."""
 
     def __init__(
         self, num_parameters: int = 1, init: float = 0.25, device: Any = None, dtype: Any = None
     ) -> None:
-        _start_as_layer(self)
+        super().__init__()
         self.num_parameters = int(num_parameters)
         self.init = init
         self.weight = _new_parameter(self.num_parameters, dtype)

@@ -10,6 +10,7 @@ from mindspore import Tensor, ops
 
 from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _on_batch, _primitive, _reverse_repeat_tuple
 from pt2ms.runtime.nn.padding import _constant_pad
+from pt2ms.runtime.tensor.products import _real_matmul
 from pt2ms.runtime.tensor.promotion import _in_dtype
 
 
@@ -40,8 +41,8 @@ def _convolve_by_product(input: Tensor, weight: Tensor, stride: Any, dilation: A
     """For float64 and integers, which the convolution kernels refuse."""
     places = _window_places(input.shape[2:], weight.shape[2:], stride, dilation)
     windows = ops.gather(input.double().flatten(start_dim=2), places.reshape(-1), 2)
-    filters = weight.double().reshape(groups, weight.shape[0] // groups, -1)
-    output = ops.matmul(filters, windows.reshape(input.shape[0], groups, filters.shape[2], -1))
+    filters = weight.double().reshape(1, groups, weight.shape[0] // groups, -1)
+    output = _real_matmul(filters, windows.reshape(input.shape[0], groups, filters.shape[3], -1))
     return output.reshape((input.shape[0], weight.shape[0], *places.shape[1:])).astype(input.dtype)
 
 
@@ -58,8 +59,8 @@ def _convolve_batch(
         output = _convolve_batch(input.float(), weight.float(), widths, stride, dilation, groups)
         return output.astype(input.dtype)
     if weight.ndim == 3:
-        flat = (input.unsqueeze(2), weight.unsqueeze(2), (*widths, 0, 0), (1, *stride), (1, *dilation))
-        return _convolve_batch(flat[0], flat[1], flat[2], flat[3], flat[4], groups).squeeze(2)
+        row, filters = input.unsqueeze(2), weight.unsqueeze(2)
+        return _convolve_batch(row, filters, (*widths, 0, 0), (1, *stride), (1, *dilation), groups).squeeze(2)
     kind = ops.Conv2D if weight.ndim == 4 else ops.Conv3D
     sides = widths[4:] + widths[2:4] + widths[:2]
     convolve = _primitive(kind, weight.shape[0], weight.shape[2:], 1, "pad", sides, stride, dilation, groups)
@@ -139,8 +140,8 @@ def _spread_by_product(
     """The transpose of `_convolve_by_product`."""
     places = _window_places(size, weight.shape[2:], stride, dilation).reshape(-1)
     batch, channels = input.shape[0], input.shape[1] // groups
-    filters = weight.double().reshape(groups, channels, -1).swapaxes(1, 2)
-    windows = ops.matmul(filters, input.double().reshape(batch, groups, channels, -1))
+    filters = weight.double().reshape(1, groups, channels, -1).swapaxes(2, 3)
+    windows = _real_matmul(filters, input.double().reshape(batch, groups, channels, -1))
     count = 1
     for length in size:
         count *= length
@@ -153,7 +154,7 @@ def _spread_batch(input: Tensor, weight: Tensor, stride: Any, dilation: Any, gro
     kernel, channels = weight.shape[2:], weight.shape[1] * groups
     axes = range(len(kernel))
     size = tuple([(input.shape[2 + i] - 1) * stride[i] + dilation[i] * (kernel[i] - 1) + 1 for i in axes])
-    if not _has_convolution_kernel(input):
+    if not _has_convolution_kernel(input) or (weight.ndim == 5 and dilation[0] > 1):
         return _spread_by_product(input, weight, stride, dilation, groups, size)
     if input.dtype == mindspore.bfloat16:
         return _spread_batch(input.float(), weight.float(), stride, dilation, groups).astype(input.dtype)

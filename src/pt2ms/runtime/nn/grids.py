@@ -25,7 +25,7 @@ def affine_grid(theta: Tensor, size: Any, align_corners: bool | None = None) -> 
     """`ops.affine_grid` refuses a list for `size`, None for `align_corners`, and float64."""
     shape, matrices = _ints(size), _widened(theta)
     pixels = _in_dtype(_homogeneous_grid(shape[2:], bool(align_corners)), matrices.dtype)
-    grid = ops.matmul(pixels, matrices.swapaxes(1, 2))
+    grid = ops.dense(matrices, pixels).swapaxes(1, 2).contiguous()
     return _in_dtype(grid.reshape((shape[0], *shape[2:], len(shape) - 2)), theta.dtype)
 
 

@@ -27,10 +27,10 @@ def _padded_sources(length: int, before: int, after: int, mode: str) -> Tensor:
 
 
 def _constant_pad(input: Tensor, widths: tuple[int, ...], value: Any = 0) -> Tensor:
-    if input.size == 0:
-        shape = list(input.shape)
-        for place, width in enumerate(widths):
-            shape[-1 - place // 2] += width
+    shape = list(input.shape)
+    for place, width in enumerate(widths):
+        shape[-1 - place // 2] += width
+    if input.size == 0 or min(shape) <= 0:
         return ops.full(tuple(shape), value, dtype=input.dtype)
     if max(widths) > 0:
         added = tuple([max(width, 0) for width in widths])
@@ -50,12 +50,8 @@ def pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> T
     widths = _ints(pad)
     if len(widths) % 2 or len(widths) > 2 * input.ndim:
         raise RuntimeError(f"{len(widths)} padding widths do not suit an input of shape {input.shape}")
-    if not any(widths):
-        return ops.deepcopy(input)
-    if mode == "constant":
-        fill = 0 if value is None else value
-        padded = _constant_pad(input, widths, fill if isinstance(fill, (int, float)) else fill.item())
-        return padded if min(widths) >= 0 else ops.deepcopy(padded)  # A crop is a view.
+    if mode == "constant" or not any(widths):
+        return constant_pad_nd(input, widths, 0 if value is None else value)
     if mode not in ("reflect", "replicate", "circular"):
         raise NotImplementedError(f"Unrecognised padding mode {mode}")
     if value:
@@ -67,6 +63,15 @@ def pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> T
         sources = _padded_sources(input.shape[axis], widths[2 * step], widths[2 * step + 1], mode)
         input = ops.gather(input, sources, axis)
     return input
+
+
+def constant_pad_nd(input: Tensor, pad: Any, value: Any = 0) -> Tensor:
+    """MindSpore has no `constant_pad_nd`."""
+    widths = _ints(pad)
+    if not any(widths):
+        return ops.deepcopy(input)
+    padded = _constant_pad(input, widths, value if isinstance(value, (int, float)) else value.item())
+    return padded if min(widths) >= 0 else ops.deepcopy(padded)  # A crop is a view.
 
 
 class _PadNd(Layer):

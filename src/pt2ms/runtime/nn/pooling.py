@@ -121,7 +121,8 @@ def _average_batch(
 ) -> Tensor:
     dims = len(kernel)
     overhangs = min([length - size for size, length in zip(kernel, input.shape[2:])]) < 0
-    if input.dtype == mindspore.float64 or overhangs or divisor < 0:  # All refused by the kernel.
+    # The kernel refuses the first two, and its gradient can be wrong with a divisor.
+    if input.dtype == mindspore.float64 or overhangs or divisor != 0:
         counted = "none" if divisor else "padded" if count_include_pad else "real"
         for axis in range(dims):
             taps = _average_taps(
@@ -133,9 +134,7 @@ def _average_batch(
     for width in padding:
         sides += (width, width)
     volume = _widened(input).reshape(input.shape[:2] + ones + input.shape[2:])
-    output = ops.avg_pool3d(
-        volume, ones + kernel, ones + stride, sides, ceil_mode, count_include_pad, divisor
-    )
+    output = ops.avg_pool3d(volume, ones + kernel, ones + stride, sides, ceil_mode, count_include_pad)
     return _in_dtype(output.reshape(input.shape[:2] + output.shape[-dims:]), input.dtype)
 
 
