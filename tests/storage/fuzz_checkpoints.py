@@ -1,4 +1,4 @@
-"""Feed the reader mutated checkpoints under caps on memory and CPU time: fuzz_checkpoints.py ROUNDS FILE..."""
+"""Read mutated checkpoints under caps on memory and CPU time: fuzz_checkpoints.py ROUNDS FILE..."""
 
 import io
 import json

@@ -40,6 +40,8 @@ def described(value):
         return isinstance(value, Parameter), described(value.dtype), value.shape, array.tolist()
     if isinstance(value, (torch.dtype, mindspore.Type)):
         return str(value).lower().removeprefix("torch.")
+    if isinstance(value, torch.device):
+        return str(value)
     if isinstance(value, (np.ndarray, np.generic)):
         return type(value), value.dtype, value.shape, value.tolist()
     if isinstance(value, dict):
@@ -94,6 +96,7 @@ def pytorch_checkpoint(dtypes=DTYPES):
         "types": [torch.arange(3).to(getattr(torch, name)) for name in dtypes],
         "views": [base[1], base.permute(2, 0, 1), base[:, 1, ::2], base[0, 0, 1].expand(2, 2), base[:0]],
         "others": [torch.tensor(2.5), model[0].weight, torch.nn.Buffer(torch.ones(1)), torch.float16],
+        "device": torch.device("cuda", 1),
         "conjugate": torch.tensor([1 + 2j]).conj(),
         **plain_data(),
     }
@@ -114,12 +117,12 @@ def test_reads_the_tar_layout_of_the_first_model_zoo(tmp_path):
     def pickled(*values):
         return b"".join(pickle.dumps(value, 2) for value in values)
 
-    values = np.arange(6, dtype="f4").tobytes()
+    values = struct.pack("<q6f", 6, *range(6))
     members = {
-        "storages": pickled(1, (7, "cpu", torch.FloatStorage)) + struct.pack("<q", 6) + values + pickled([(8, 7, 1, 5)]),
+        "storages": pickled(1, (7, "cpu", torch.FloatStorage)) + values + pickled([(8, 7, 1, 5)]),
         "tensors": pickled(1, (9, 8, torch.FloatTensor)) + struct.pack("<6q", 2, 2, 2, 1, 2, 1),
         "pickle": b"\x80\x02}U\x01wctorch.nn.parameter\nParameter\n)R(U\x019QNN\x88\x89tbs.",
-    }  # fmt: skip
+    }
     with tarfile.open(tmp_path / "old.pth", "w", format=tarfile.PAX_FORMAT) as archive:
         for name, content in members.items():
             member = tarfile.TarInfo(name)

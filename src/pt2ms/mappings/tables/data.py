@@ -4,7 +4,7 @@ from pt2ms.mappings.row import call, constant, unsupported
 
 _HELPERS = """
     Dataset IterableDataset TensorDataset StackDataset ConcatDataset ChainDataset Subset
-    RandomSampler SubsetRandomSampler WeightedRandomSampler DataLoader
+    RandomSampler SubsetRandomSampler WeightedRandomSampler DistributedSampler DataLoader
 """
 # MindSpore's own are exact.
 _PLAIN = "Sampler SequentialSampler BatchSampler get_worker_info"

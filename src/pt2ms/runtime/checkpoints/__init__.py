@@ -1,1 +1,1 @@
-"""Checkpoint files. Only `loading`, `saving`, `whole_models` and `hub` need MindSpore; the rest need NumPy."""
+"""Checkpoint files. `reader` and all that it imports need NumPy, but not MindSpore."""

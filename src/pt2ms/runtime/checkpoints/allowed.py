@@ -83,11 +83,11 @@ def _numpy_dtype(code: str, *_flags: Any) -> _Unfinished:
 
 
 class _AllowList:
-    """Finds, calls and fills in what a pickle names. Tensors stay `_StoredTensor`; a subclass may convert them."""
+    """Finds, calls and fills in what a pickle names. A subclass gives a framework's own tensors."""
 
     def __init__(self, allowance: _Allowance) -> None:
         self.allowance = allowance
-        makers: dict[Any, Callable[..., Any]] = {
+        makers: dict[Any, Any] = {
             dict: self.dictionary,
             list: lambda items=(): list(self.items(items)),
             set: lambda items=(): set(self.keys(items)),
@@ -108,7 +108,7 @@ class _AllowList:
             datetime.timedelta: lambda *parts: datetime.timedelta(*self.keys(parts)),
             np.dtype: _numpy_dtype,
         }
-        functions: dict[str, Callable[..., Any]] = {
+        functions: dict[str, Any] = {
             "_codecs.encode": lambda text, _encoding: self.data(text),
             "pathlib.PosixPath": self.path,
             "pathlib.WindowsPath": self.path,

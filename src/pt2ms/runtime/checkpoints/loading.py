@@ -18,6 +18,7 @@ from pt2ms.runtime.checkpoints.reader import _opened_checkpoint, _read_checkpoin
 from pt2ms.runtime.checkpoints.source import CheckpointError, _Allowance
 from pt2ms.runtime.checkpoints.stored import _StoredTensor, _StoredType
 from pt2ms.runtime.checkpoints.whole_models import _blank_cell, _find_model_part, _rebuilt_primitive
+from pt2ms.runtime.tensor.devices import device
 
 _TRUSTED_GLOBALS: list[Any] = []
 
@@ -45,6 +46,10 @@ class _MindSporeAllowList(_AllowList):
 
     def dtype(self, kind: _StoredType) -> Any:
         return mindspore.bool_ if kind.name == "bool" else getattr(mindspore, kind.name)
+
+    def device(self, kind: str, index: int | None) -> Any:
+        self.allowance.spend(len(kind))
+        return device(kind, index)
 
     def cell(self, cls: Any) -> nn.Cell:
         self.allowance.spend(16384)

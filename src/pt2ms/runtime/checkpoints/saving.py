@@ -20,6 +20,8 @@ from pt2ms.runtime.checkpoints.pth_format import _CHECKPOINT_FORMAT, _CHECKPOINT
 from pt2ms.runtime.checkpoints.safetensors_format import _write_safetensors
 from pt2ms.runtime.checkpoints.stored import _stored_type
 from pt2ms.runtime.internals import _cell_contents
+from pt2ms.runtime.tensor.devices import device
+from pt2ms.runtime.training.gradients import requires_grad
 
 
 class _NameInCheckpoint:
@@ -51,14 +53,18 @@ class _CheckpointPickler(pickle._Pickler):
         if isinstance(obj, _NameInCheckpoint):
             self.stream.write(pickle.GLOBAL + f"{obj.module}\n{obj.name}\n".encode())
         else:
-            super().save(obj, save_persistent_id)
+            super().save(obj, save_persistent_id)  # type: ignore[misc]
 
     def persistent_id(self, obj: Any) -> Any:
         return obj.reference if isinstance(obj, _StorageInCheckpoint) else None
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, Parameter):
-            arguments = (Tensor.from_numpy(obj.asnumpy()), bool(obj.requires_grad), collections.OrderedDict())
+            arguments: Any = (
+                Tensor.from_numpy(obj.asnumpy()),
+                bool(obj.requires_grad),
+                collections.OrderedDict(),
+            )
             return _NameInCheckpoint("torch._utils._rebuild_parameter"), arguments
         if isinstance(obj, Tensor):
             return self.reduce_tensor(obj)
@@ -66,8 +72,8 @@ class _CheckpointPickler(pickle._Pickler):
             return _NameInCheckpoint("pt2ms.cell"), (type(obj),), _cell_contents(obj)
         if isinstance(obj, ops.Primitive):
             return _NameInCheckpoint("pt2ms.primitive"), (type(obj), obj.init_attrs)
-        if isinstance(obj, tuple) and type(obj).__name__ == "Size":
-            return _NameInCheckpoint("torch.Size"), (tuple(obj),)
+        if isinstance(obj, device):
+            return _NameInCheckpoint("torch.device"), (str(obj),)
         return NotImplemented
 
     def reduce_tensor(self, tensor: Tensor) -> Any:
@@ -82,7 +88,7 @@ class _CheckpointPickler(pickle._Pickler):
         for axis in reversed(range(1, tensor.ndim)):
             strides[axis - 1] = strides[axis] * max(tensor.shape[axis], 1)
         layout = (self.storages[memory][0], 0, tuple(tensor.shape), tuple(strides))
-        arguments = (*layout, False, collections.OrderedDict())
+        arguments: Any = (*layout, requires_grad(tensor), collections.OrderedDict())
         if kind.storage:
             return _NameInCheckpoint("torch._utils._rebuild_tensor_v2"), arguments
         return _NameInCheckpoint("torch._utils._rebuild_tensor_v3"), (*arguments, tensor.dtype)

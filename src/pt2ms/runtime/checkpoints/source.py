@@ -13,7 +13,7 @@ _CHECKPOINT_ALLOWANCE_PER_BYTE = 16
 
 
 class CheckpointError(pickle.UnpicklingError, RuntimeError):
-    """A checkpoint is damaged, foreign or unsafe. Handlers written for either of PyTorch's errors catch it."""
+    """A checkpoint is damaged, foreign or unsafe. Handlers for either of PyTorch's errors catch it."""
 
 
 class _Allowance:

@@ -86,7 +86,7 @@ def _strided_tensor(
     if len(shape) != len(strides) or (last + 1) * kind.size > len(buffer):
         raise CheckpointError(f"it is damaged: a tensor of shape {shape} reaches outside its storage")
     steps = [stride * kind.size if length > 1 else 0 for length, stride in zip(shape, strides)]
-    array = np.ndarray(shape, kind.numpy, buffer, offset * kind.size, steps)
+    array: Any = np.ndarray(shape, kind.numpy, buffer, offset * kind.size, steps)
     if not array.flags.c_contiguous:
         allowance.spend(array.nbytes)  # It will be copied, and a stride of 0 makes one value into many.
     return _StoredTensor(kind, array)

@@ -1,4 +1,4 @@
-"""Cells in checkpoints, as `save(model, path)` writes them: the name of a class, and its attributes as data."""
+"""Cells in checkpoints, as `save(model, path)` writes them: a class's name, and attributes as data."""
 
 from __future__ import annotations
 
