@@ -7,6 +7,7 @@ from typing import Any
 
 import mindspore
 from mindspore import nn
+from mindspore._c_expression import TensorPy, _swap_tensor_impl
 from mindspore.graph.api import _cell_graph_executor, cells_compile_cache, ms_compile_cache
 from mindspore.ops.auto_generate.gen_ops_prim import as_strided_op
 from mindspore.ops.operations._inner_ops import CopyWithSlice
@@ -196,3 +197,28 @@ def _forget_compiled_graphs(cells: Any) -> None:
         if phases:
             _cell_graph_executor.del_net_res(None, phases)
             phases.clear()
+
+
+def _renew(tensor: Any, contents: Any) -> None:
+    """Make the Python object hold a new tensor, with the memory and history of `contents`.
+
+    MindSpore remembers a tensor's shape and dtype from its first use, and many kernels go on using those
+    after `tensor.data = ...`. About 2 KB of the old tensor are never freed.
+    """
+    info, is_leaf = tensor.param_info, _is_tracked_leaf(tensor)
+    old = mindspore.Tensor(0)
+    _swap_tensor_impl(tensor, old)
+    TensorPy.__setstate__(tensor, TensorPy.__getstate__(mindspore.Tensor(0)))  # A swap is not seen by kernels.
+    tensor.assign_value(contents)
+    if info is not None:
+        tensor.param_info = info
+    if is_leaf:
+        tensor._requires_grad = True
+    elif info is None:
+        old.assign_value(mindspore.Tensor(0))  # Lets go of its memory and history.
+
+
+class _CompilesAsParameterTuple:
+    """Without this mark, graph mode takes a container's parameters for constants, whose gradient is zero."""
+
+    __parameter_tuple__ = True
