@@ -1,8 +1,9 @@
 import re
+import sys
 
 import numpy as np
 import pytest
-from harness import randn
+from harness import ms_compat, randn
 
 SQUARE = randn(3, 3)
 ARRAYS = {
@@ -27,6 +28,16 @@ ARRAYS = {
     "holes": np.array([[1, np.nan, 3], [2, 0, -1]], np.float32),
     "tiny": np.array([1e-8, -1e-12, 1e-20], np.float32),
 }
+
+
+@pytest.fixture(autouse=True)
+def _importable_helpers(monkeypatch):
+    """Graph mode imports a function's modules again by name, and finds only what is stored in them."""
+    look_up = ms_compat.__getattr__
+    monkeypatch.setitem(sys.modules, "ms_compat", ms_compat)
+    monkeypatch.setattr(
+        ms_compat, "__getattr__", lambda name: vars(ms_compat).setdefault(name, look_up(name))
+    )
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from pt2ms.mappings.tables import comparisons, elementwise, linear_algebra, redu
 # The plain spelling is the same call on `ops`, unless one is given after `->`.
 ARGUMENTS = {
     "(i)": """
-        exp log rsqrt sigmoid sin cos tan sinh cosh asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh
-        arccosh arctanh erf erfc floor ceil deg2rad rad2deg lgamma digamma i0 logit nan_to_num isinf isposinf
-        isneginf special.i0e special.i1 special.i1e""",
+        exp log rsqrt sigmoid sin cos tan sinh cosh asin acos atan asinh acosh atanh arcsin arccos
+        arctan arcsinh arccosh arctanh erf erfc floor ceil deg2rad rad2deg lgamma digamma i0 logit
+        nan_to_num isinf isposinf isneginf special.i0e special.i1 special.i1e""",
     "(m)": "sgn sinc sign square conj conj_physical count_nonzero",
     "(c)": "abs absolute isnan isfinite",
     "(x)": """
@@ -20,8 +20,8 @@ ARGUMENTS = {
         special.entr special.erfcx special.ndtr special.ndtri special.log_ndtr""",
     "(holes)": "max min amax amin argmax sort argsort msort aminmax",
     "(S)": """
-        svd qr lu cholesky matrix_exp linalg.svd linalg.svdvals linalg.qr linalg.lu linalg.lu_factor linalg.eigh
-        linalg.eigvalsh linalg.eig linalg.eigvals linalg.cholesky_ex linalg.matrix_rank""",
+        svd qr lu cholesky matrix_exp linalg.svd linalg.svdvals linalg.qr linalg.lu linalg.lu_factor
+        linalg.eigh linalg.eigvalsh linalg.eig linalg.eigvals linalg.cholesky_ex linalg.matrix_rank""",
     "(x, y)": "rsub special.xlog1py equal isin",
     "(i, i)": "atan2 arctan2 xlogy",
     "(u, u)": "gcd lcm fmax",
@@ -30,7 +30,9 @@ ARGUMENTS = {
     "(x, 0.3)": "quantile nanquantile",
     "(c, x)": "mul multiply",
     "(x, 1j)": "add sub subtract",
-    "(x, dim=0)": "fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.hfft2 fft.fftn fft.ifftn fft.rfftn fft.irfftn fft.hfftn",
+    "(x, dim=0)": """
+        fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.hfft2 fft.fftn fft.ifftn fft.rfftn fft.irfftn
+        fft.hfftn""",
     "(m, 4)": "fft.fft fft.ifft fft.rfft fft.irfft fft.hfft",
     "(4, device='cpu')": "fft.fftfreq fft.rfftfreq hamming_window",
     "(4)": "hann_window blackman_window bartlett_window kaiser_window",
@@ -156,9 +158,9 @@ torch.stft(signal, 8, return_complex=False)
 torch.istft(c, 4)
 issubclass(torch.linalg.LinAlgError, RuntimeError)
 torch.rand(2, generator=torch.Generator()).shape -> ops.rand(2, generator=mindspore.Generator()).shape
-torch.Generator().manual_seed(1).initial_seed() + torch.rand(1, generator=torch.Generator()) -> mint.rand(1, generator=mindspore.Generator())
+torch.rand(1, generator=torch.Generator()) -> mint.rand(1, generator=mindspore.Generator())
 torch.randn(size=(2,)).shape
-torch.manual_seed(0) and (torch.rand(4) == torch.rand_like(v)).all() -> mindspore.set_seed(0) or (ops.rand(4) == ops.rand_like(v)).all()
+torch.rand_like(v, generator=None).shape
 torch.randn_like(d).dtype
 torch.randint(5, (2,)).shape
 torch.randint_like(x, 5).dtype

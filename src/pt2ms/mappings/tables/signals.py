@@ -8,13 +8,13 @@ _WINDOWS = "hann hamming blackman bartlett kaiser"
 ROWS = {
     **{
         f"torch.fft.{name}": call(
-            f"(input: numeric, n=..., dim=..., norm=...) -> ops.{name}", helper=name, returns=returns
+            f"(input: floating, n=..., dim=..., norm=...) -> ops.{name}", helper=name, returns=returns
         )
         for name, returns in _TRANSFORMS.items()
     },
     **{
         f"torch.fft.{name}2": call(
-            f"(input: numeric, s=..., dim: tuple | list = ..., norm=...) -> ops.{name}2",
+            f"(input: floating, s=..., dim: tuple | list = ..., norm=...) -> ops.{name}2",
             helper=f"{name}2",
             returns=returns,
         )
@@ -23,7 +23,7 @@ ROWS = {
     # Given `s` without `dim`, `ops.irfftn` crashes the process.
     **{
         f"torch.fft.{name}n": call(
-            f"(input: numeric, *, dim: tuple | list = ..., norm=...) -> ops.{name}n",
+            f"(input: floating, *, dim: tuple | list = ..., norm=...) -> ops.{name}n",
             helper=f"{name}n",
             returns=returns,
         )

@@ -149,8 +149,9 @@ def _mirrored(input: Tensor, upper: bool) -> Tensor:
 
 def eigh(input: Tensor, UPLO: str = "L") -> Any:
     """MindSpore's `ops` has no `eigh`."""
-    matrices = _mirrored(input, UPLO.upper() == "U")
-    pairs = np.linalg.eigh(_on_host("eigh", matrices), UPLO)
+    upper = UPLO.upper() == "U"
+    matrices = _mirrored(input, upper)
+    pairs = np.linalg.eigh(_on_host("eigh", matrices), "U" if upper else "L")
     values = _from_host(pairs[0], input.dtype, input.shape[:-1])
     V = _from_host(pairs[1], input.dtype, input.shape)
     P = multi_dot([_transposed(V), _variation(matrices), V])

@@ -14,7 +14,7 @@ from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.tensor.arithmetic import mul
 from pt2ms.runtime.tensor.complex_numbers import _bilinear
 from pt2ms.runtime.tensor.products import _real_matmul
-from pt2ms.runtime.tensor.promotion import _axis, _promoted
+from pt2ms.runtime.tensor.promotion import _at_compile_time, _axis, _promoted
 from pt2ms.runtime.tensor.reductions import tensor_sum
 
 _EINSUM_LETTERS = string.ascii_uppercase + string.ascii_lowercase
@@ -102,7 +102,7 @@ def _plan_product(pending: dict[int, list[str]], output: list[str], sizes: dict[
     )
 
 
-@ops.constexpr
+@_at_compile_time
 @functools.lru_cache(maxsize=1024)
 def _plan_einsum(equation: str, shapes: tuple[tuple[int, ...], ...]) -> Any:
     inputs, output = _parse_einsum(equation, [len(shape) for shape in shapes])
@@ -133,7 +133,7 @@ def _prepared_operand(input: Tensor, shape: tuple[int, ...], diagonals: Any, sum
     return tensor_sum(input, summed) if summed else input
 
 
-@ops.constexpr
+@_at_compile_time
 def _sublist_equation(sublists: Any, has_output: bool) -> str:
     terms = ["".join("..." if item is ... else _EINSUM_LETTERS[item] for item in each) for each in sublists]
     return ",".join(terms[:-1]) + "->" + terms[-1] if has_output else ",".join(terms)
@@ -162,7 +162,7 @@ def einsum(*args: Any) -> Tensor:
     return _laid_out(values[-1], *final)
 
 
-@ops.constexpr
+@_at_compile_time
 def _tensordot_equation(rank: int, other_rank: int, axes: Any, other_axes: Any) -> str:
     if len(axes) != len(other_axes):
         raise RuntimeError("tensordot: both dimension lists should have the same length")

@@ -155,7 +155,9 @@ def tanh(input: Tensor) -> Tensor:
     input = _floated(input)
     if input.dtype != mindspore.float32:
         return ops.tanh(input)
-    return ops.cast(ops.tanh(ops.cast(input, mindspore.float64)), mindspore.float32)
+    # The double-angle formula squares the kernel's error, and costs less than two casts to float64.
+    half = ops.tanh(input * 0.5)
+    return (half + half) / (half * half + 1)
 
 
 @tensor_method("exp2")

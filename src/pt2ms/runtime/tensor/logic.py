@@ -137,6 +137,8 @@ def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     """MindSpore's `clamp` turns NaN into a bound, and refuses a bound that is larger than the input."""
     if min is None and max is None:
         raise RuntimeError("clamp: At least one of 'min' or 'max' must not be None")
+    if input.is_floating_point() and not _either_tensor(min, max):
+        return mint.where(ops.isnan(input), input, mint.clamp(input, min, max))
     return _replaced_beyond(_replaced_beyond(input, min, mint.lt), max, mint.gt)
 
 

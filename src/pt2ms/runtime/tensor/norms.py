@@ -110,7 +110,7 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
 
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = None) -> Tensor:
     """`ops.cdist` wants a float for `p`, and takes neither float64 nor batches that broadcast."""
-    same_batch = x1.shape[:-2] == x2.shape[:-2]
+    same_batch = x1.ndim <= 3 and x1.shape[:-2] == x2.shape[:-2]
     if p in (1, 2) and same_batch and x1.dtype == mindspore.float32 and 0 not in x1.shape + x2.shape:
         return ops.cdist(x1, x2, float(p))  # It never holds all the differences at once.
     return vector_norm(x1[..., :, None, :] - x2[..., None, :, :], p if x1.shape[-1] else 1, -1)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import mindspore
@@ -25,12 +27,18 @@ _PROMOTION_RANK = {
 }
 
 
+def _at_compile_time(function: Callable[..., Any]) -> Any:
+    """Graph mode runs the function as ordinary Python on constants, and keeps the result."""
+    return ops.constexpr(function)
+
+
 def _wider_dtype(first: Any, second: Any) -> Any:
     narrow, wide = sorted((first, second), key=_PROMOTION_RANK.__getitem__)
     return _WIDENED_PAIRS.get((narrow, wide), wide)
 
 
-@ops.constexpr
+@_at_compile_time
+@functools.lru_cache(maxsize=256)
 def _strongest_dtype(operands: tuple[tuple[int, Any], ...]) -> Any:
     """A weaker operand counts only if it is of a higher kind, as a float is beside integers."""
     ordered = sorted(operands, key=lambda operand: -operand[0])

@@ -13,7 +13,12 @@ from pt2ms.runtime.tensor.arithmetic import div, mul
 from pt2ms.runtime.tensor.complex_numbers import real, tensor_complex
 from pt2ms.runtime.tensor.fourier import _from_float64, fft, ifft, irfft, rfft
 
-_FRAME_PADDING = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+_FRAME_PADDING: dict[str, Any] = {
+    "constant": "constant",
+    "reflect": "reflect",
+    "replicate": "edge",
+    "circular": "wrap",
+}
 
 
 def _window_positions(length: int, periodic: bool) -> Any:
