@@ -15,7 +15,7 @@ SAME = [
     "torch.save({'x': x, 'n': [1, x.shape, x.dtype]}, path)\ntorch.load(path, map_location='cpu')",
     "torch.save(torch.device('cpu'), path)\ntorch.serialization.load(path, lambda s, _: s).type",
     "torch.save([x.detach().requires_grad_(), x * 2], path)\n[t.requires_grad for t in torch.load(path)]",
-    "from safetensors.torch import load_file, save_file\nsave_file({'x': x}, path)\nload_file(path, device='cpu')",
+    "from safetensors.torch import load_file, save_file\nsave_file({'x': x}, path)\nload_file(path)",
     "import safetensors.torch as st\nst.load(st.save({'x': x}))",
     """
 import fractions
@@ -53,7 +53,7 @@ def test_same_as_pytorch(code, tmp_path):
         "nn.Sequential(nn.Conv1d(3, 3, 1), nn.BatchNorm1d(3), nn.ReLU(), nn.Dropout(), nn.Linear(4, 2))",
         "nn.LSTM(4, 2, 2)",
         "nn.TransformerEncoder(nn.TransformerEncoderLayer(4, 2, 8, batch_first=True), 2)",
-        "nn.utils.weight_norm(nn.Linear(4, 2))",
+        "nn.utils.spectral_norm(nn.Linear(4, 2))",
     ],
 )
 def test_a_whole_model_comes_back(model, tmp_path):

@@ -47,7 +47,7 @@ SAME = [
     "epochs(data.BatchSampler(data.SequentialSampler(range(5)), 2, False))",
     "sorted(data.WeightedRandomSampler(torch.tensor([1, 0, 3.0]), 2, replacement=False))",
     "[epochs(data.DistributedSampler(range(n), 3, 1, drop_last=d)) for n in (1, 6, 8) for d in (0, 1)]",
-    "sampler = data.distributed.DistributedSampler(range(9), 2, 1, seed=3)\nsampler.set_epoch(4)\nlist(sampler)",
+    "part = data.distributed.DistributedSampler(range(9), 2, 1, seed=3)\npart.set_epoch(4)\nlist(part)",
     "data.default_collate([{'a': 0.5, 'b': (True, 'x', np.ones(2), np.float32(1))}] * 2)",
     "data.dataloader.default_collate([collections.namedtuple('P', 'x y')(1, [x, 2])] * 2)",
     "data.default_convert({'a': np.arange(2), 'b': ('s', 1.5)})",

@@ -163,6 +163,11 @@ def test_tensors(code):
     assert_close(ON_TENSORS[code], converted(code)())
 
 
+def test_a_point_between_two_pixels_goes_to_the_even_one():
+    columns = converted("TF.affine(x[..., :8], 0, [0.5, 0], 1, 0)")()
+    assert_close(LEVELS[..., [0, 0, 2, 2, 4, 4, 6, 6]], columns)
+
+
 def test_gradients_pass_through():
     ours = converted("TF.normalize(TF.resize(TF.hflip(TF.pad(x, 1)), 6), 0.5, 0.2).square().sum()")
     x = LEVELS.clone().requires_grad_()
@@ -173,7 +178,12 @@ def test_gradients_pass_through():
 def test_a_model_that_normalizes_its_input_compiles():
     model = converted("nn.Sequential(T.Normalize([0.5, 0.4, 0.3], [0.2, 0.2, 0.2]))")()
     expected = (LEVELS - torch.tensor([0.5, 0.4, 0.3]).view(3, 1, 1)) / 0.2
-    assert_close(expected, mindspore.jit(lambda x: model(x))(mindspore.Tensor(LEVELS.numpy())))
+
+    @mindspore.jit
+    def compiled(x):
+        return model(x)
+
+    assert_close(expected, compiled(mindspore.Tensor(LEVELS.numpy())))
 
 
 def test_a_subclass_overrides_forward():

@@ -17,7 +17,12 @@ from pt2ms.runtime.checkpoints.pth_format import _zip_pth_globals
 from pt2ms.runtime.checkpoints.reader import _opened_checkpoint, _read_checkpoint
 from pt2ms.runtime.checkpoints.source import CheckpointError, _Allowance
 from pt2ms.runtime.checkpoints.stored import _StoredTensor, _StoredType
-from pt2ms.runtime.checkpoints.whole_models import _blank_cell, _find_model_part, _rebuilt_primitive
+from pt2ms.runtime.checkpoints.whole_models import (
+    _blank_cell,
+    _find_model_part,
+    _is_weight_hook_class,
+    _rebuilt_primitive,
+)
 from pt2ms.runtime.tensor.devices import device
 
 _TRUSTED_GLOBALS: list[Any] = []
@@ -66,10 +71,12 @@ class _MindSporeAllowList(_AllowList):
         return function(*self.items(args)) if self.trusts(function) else super().call(function, args)
 
     def create(self, cls: Any, args: Any) -> Any:
-        return cls.__new__(cls, *self.items(args)) if self.trusts(cls) else super().create(cls, args)
+        if self.trusts(cls) or _is_weight_hook_class(cls):
+            return cls.__new__(cls, *self.items(args))
+        return super().create(cls, args)
 
     def fill(self, target: Any, state: Any) -> None:
-        if isinstance(target, nn.Cell):
+        if isinstance(target, nn.Cell) or _is_weight_hook_class(type(target)):
             self.fill_attributes(target, state)
         elif not self.trusts(type(target)) or isinstance(target, enum.Enum):
             super().fill(target, state)

@@ -12,6 +12,7 @@ from pt2ms.runtime.checkpoints.source import CheckpointError
 
 # The others include operators that write files or load libraries.
 _ARITHMETIC_PRIMITIVES = ("gen_ops_prim", "ops_def", "array_ops", "math_ops", "nn_ops", "random_ops")
+_HELPERS_HOME = __name__.partition("runtime.")[0]
 
 
 def _is_cell_class(value: Any) -> bool:
@@ -23,9 +24,14 @@ def _is_primitive_class(value: Any) -> bool:
     return is_primitive and value.__module__.rpartition(".")[2] in _ARITHMETIC_PRIMITIVES
 
 
+def _is_weight_hook_class(value: Any) -> bool:
+    is_helper = isinstance(value, type) and value.__module__.startswith(_HELPERS_HOME)
+    return is_helper and value.__name__ in ("WeightNorm", "SpectralNorm")
+
+
 def _is_tensor_function(value: Any) -> bool:
     """An activation that a layer keeps as an attribute, such as `ops.relu`."""
-    homes = ("mindspore.ops.", "mindspore.mint.", __name__.partition("runtime.")[0])
+    homes = ("mindspore.ops.", "mindspore.mint.", _HELPERS_HOME)
     if not (inspect.isfunction(value) and value.__module__.startswith(homes)):
         return False
     return next(iter(inspect.signature(value).parameters), None) in ("input", "input_x", "x")
@@ -36,9 +42,8 @@ def _find_model_part(module: str, name: str) -> Any:
     value: Any = sys.modules.get(module)
     for attribute in name.split("."):
         value = vars(value).get(attribute) if inspect.ismodule(value) or inspect.isclass(value) else None
-    return (
-        value if _is_cell_class(value) or _is_primitive_class(value) or _is_tensor_function(value) else None
-    )
+    kinds = (_is_cell_class, _is_primitive_class, _is_weight_hook_class, _is_tensor_function)
+    return value if any(is_kind(value) for is_kind in kinds) else None
 
 
 def _blank_cell(cls: Any) -> nn.Cell:
