@@ -56,6 +56,9 @@ def test_protocols(code):
 def test_containers_compile():
     assert_same_module(
         """
+        def doubled(module, inputs, output):
+            return output * 2
+
         class Residual(nn.Sequential):
             def forward(self, x):
                 for layer in self:
@@ -66,13 +69,14 @@ def test_containers_compile():
             def __init__(self):
                 super().__init__()
                 self.body = nn.Sequential(nn.Linear(2, 2), nn.Sequential(), Residual(nn.Linear(2, 2)))
-                self.body.add_module("last", nn.Tanh())
+                self.body.add_module("phase", nn.Tanh())
+                self.body[0].register_forward_hook(doubled)
                 self.heads = nn.ModuleDict({"a": nn.Linear(2, 2), "b": nn.Sequential(nn.Linear(2, 2))})
                 self.scales = nn.ParameterList([torch.randn(2), torch.randn(2)])
                 self.shifts = nn.ParameterDict({"a": torch.randn(2), "b": torch.randn(2)})
 
             def forward(self, x):
-                x = self.body(x) + self.body[0](x) + self.body[:1](x) * len(self.body)
+                x = self.body(x) + self.body[2](x) + self.body[2:](x) * len(self.body)
                 for name, head in self.heads.items():
                     x = head(x) + self.shifts[name]
                 for scale in self.scales:

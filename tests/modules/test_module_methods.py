@@ -48,6 +48,7 @@ USES = [
     "[t.dtype for t in net.double().state_dict().values()], net.steps.dtype",
     "[t.dtype for t in net.half().state_dict().values()]",
     "net.to(torch.float64).float()(x), net.body[1].running_mean * 1",
+    "net(x)\nnet.to(torch.float64)\nF.softplus(net.scale), net.head(x.double())",
     "weight = net.scale\nnet.to(device='cpu', dtype=torch.float16)\nweight is net.scale, weight.dtype",
     "net.to(x.double()).shift.dtype, net.type(torch.float16).steps.dtype",
     "list(net._modules), list(net._parameters), list(net._buffers), len(net._forward_hooks)",
@@ -195,7 +196,7 @@ def test_methods_compile():
                     x = child(x)
                 for weight in self.parameters():
                     x = x + weight.sum()
-                return x + next(self.parameters()).sum()
+                return x
         Net()
     """
     assert_same_module(textwrap.dedent(body), randn(3, 2), graph=True)

@@ -30,8 +30,6 @@ def test_norms(package, call):
 @pytest.mark.parametrize(
     "code",
     [
-        "utils.weight_norm(nn.Linear(3, 4))",
-        "utils.spectral_norm(nn.Linear(3, 4))",
         "parametrizations.weight_norm(nn.Linear(3, 4))",
         "parametrizations.spectral_norm(nn.Linear(3, 4))",
     ],

@@ -16,7 +16,7 @@ _METHODS = {
         returns="parameters",
     ),
     "Module.named_parameters": call(
-        "(self, prefix=..., recurse=...) -> self.parameters_and_names(name_prefix=prefix, expand=recurse)",
+        "(self, prefix=..., recurse=...) -> self.parameters_and_names(name_prefix=prefix, expand=recurse) when pynative",
         helper="named_parameters",
         returns="named_parameters",
     ),

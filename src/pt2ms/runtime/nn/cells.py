@@ -9,7 +9,7 @@ from typing import Any
 from mindspore import Parameter, nn, ops
 
 from pt2ms.runtime.dispatch import cell_method
-from pt2ms.runtime.internals import _as_buffer, _cell_table
+from pt2ms.runtime.internals import _COMPILING, _as_buffer, _cell_table, _renew
 from pt2ms.runtime.placeholders import Placeholder
 
 
@@ -55,6 +55,14 @@ class overrides_train:
             setattr(owner, attribute, value)
 
 
+def _compiled_parameters(cell: nn.Cell, recurse: bool) -> Any:
+    """Graph mode has no generators. Nor can it compare objects, so a tied weight comes twice."""
+    found = [item for item in _cell_table(cell, "params").values() if item is not None]
+    for child in _cell_table(cell, "cells").values() if recurse else ():
+        found = found + _compiled_parameters(child, True)
+    return found
+
+
 def _present_children(cell: nn.Cell) -> list[tuple[str, nn.Cell]]:
     children = cell.name_cells().items()
     return [pair for pair in children if not isinstance(pair[1], Placeholder)]
@@ -63,12 +71,16 @@ def _present_children(cell: nn.Cell) -> list[tuple[str, nn.Cell]]:
 @cell_method("named_children")
 def named_children(cell: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
     """`name_cells` is a dict, not an iterator, and includes the placeholders that stand for None."""
+    if _COMPILING:  # @jit.cond: True
+        return _cell_table(cell, "cells").items()
     return iter(_present_children(cell))
 
 
 @cell_method("children")
 def children(cell: nn.Cell) -> Iterator[nn.Cell]:
     """`cells` is a view, not an iterator, and includes the placeholders that stand for None."""
+    if _COMPILING:  # @jit.cond: True
+        return _cell_table(cell, "cells").values()
     return iter([pair[1] for pair in _present_children(cell)])
 
 
@@ -112,7 +124,9 @@ def named_parameters(
 @cell_method("parameters")
 def parameters(cell: nn.Cell, recurse: bool = True) -> Iterator[Parameter]:
     """A Cell calls it `get_parameters`, which graph mode refuses; other objects have their own."""
-    return iter([pair[1] for pair in list(cell.parameters_and_names("", recurse))])
+    if _COMPILING:  # @jit.cond: True
+        return _compiled_parameters(cell, recurse)
+    return cell.get_parameters(recurse)
 
 
 @cell_method("add_module")
@@ -182,7 +196,7 @@ def cast_cell(cell: nn.Cell, dtype: Any, floats_only: bool = True) -> nn.Cell:
                 continue
             cast = ops.stop_gradient(tensor).astype(dtype)
             if isinstance(tensor, Parameter):
-                tensor.data = cast  # The object stays, for the optimizers and tied layers that hold it.
+                _renew(tensor, cast)  # The object stays, for the optimizers and tied layers that hold it.
             else:
                 buffers[name] = _as_buffer(cast)
     return cell

@@ -10,7 +10,7 @@ from typing import Any
 from mindspore import Parameter, Tensor, nn
 
 from pt2ms.runtime.attributes import member, set_member
-from pt2ms.runtime.internals import _cell_table
+from pt2ms.runtime.internals import _COMPILING, _cell_table, _CompilesAsParameterTuple
 from pt2ms.runtime.nn.base import Layer
 from pt2ms.runtime.nn.parameters import parameter
 from pt2ms.runtime.placeholders import Placeholder
@@ -117,6 +117,11 @@ class Sequential(_CellSequence, nn.SequentialCell):
         return self.extend(self.cell_list * (times - 1))
 
     def construct(self, input: Any) -> Any:
+        if _COMPILING:  # @jit.cond: True
+            # A graph runs a child's hooks only if it reaches the child as an attribute.
+            for name in tuple(_cell_table(self, "cells").keys()):
+                input = getattr(self, name + "_" if hasattr(self, name + "_") else name)(input)
+            return input
         for cell in self.cell_list:
             input = cell(input)
         return input
@@ -149,6 +154,10 @@ class _Keyed(_Container):
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
 
+    def __getitem__(self, key: Any) -> Any:
+        # Graph mode iterates by position, and must get the keys.
+        return list(self.keys())[key] if isinstance(key, int) else self._item(key)
+
     def __contains__(self, key: str) -> bool:
         return key in self.keys()
 
@@ -175,7 +184,7 @@ class ModuleDict(_Keyed):
             self.update(modules)
         self.check_names_and_refresh_name()
 
-    def __getitem__(self, key: str) -> nn.Cell:
+    def _item(self, key: str) -> nn.Cell:
         return _cell_table(self, "cells")[key]
 
     def __setitem__(self, key: str, module: nn.Cell | None) -> None:
@@ -198,7 +207,7 @@ def _as_parameter(value: Any) -> Any:
     return parameter(value) if isinstance(value, Tensor) and not isinstance(value, Parameter) else value
 
 
-class ParameterList(_Container):
+class ParameterList(_Container, _CompilesAsParameterTuple):
     """MindSpore's ParameterTuple cannot grow, and gives keys such as `Parameter$1`."""
 
     def __init__(self, values: Iterable[Any] | None = None) -> None:
@@ -249,7 +258,9 @@ class ParameterDict(_Keyed):
     def __len__(self) -> int:
         return len(self._keys)
 
-    def __getitem__(self, key: str) -> Any:
+    def _item(self, key: str) -> Any:
+        if _COMPILING:  # @jit.cond: True
+            return getattr(self, key)
         table = _cell_table(self, "params")
         return table[key] if key in table else member(self, key)
 
@@ -300,7 +311,7 @@ class ParameterDict(_Keyed):
         return list(self._keys)
 
     def values(self) -> list[Any]:
-        return [self[key] for key in self._keys]
+        return [self._item(key) for key in self._keys]
 
     def items(self) -> list[tuple[str, Any]]:
-        return [(key, self[key]) for key in self._keys]
+        return [(key, self._item(key)) for key in self._keys]

@@ -6,7 +6,7 @@ from typing import Any
 
 from mindspore import Parameter, Tensor, nn, ops
 
-from pt2ms.runtime.internals import _cell_table
+from pt2ms.runtime.internals import _cell_table, _renew
 from pt2ms.runtime.nn.containers import ModuleDict, _CellSequence
 from pt2ms.runtime.nn.parameters import parameter
 from pt2ms.runtime.tensor.writes import write
@@ -31,7 +31,7 @@ class ParametrizationList(_CellSequence):
         self.is_tensor = isinstance(value, Tensor)
         if self.is_tensor:
             if value is not original:
-                original.data = ops.deepcopy(value)  # The same object, which an optimizer may hold.
+                _renew(original, ops.deepcopy(value))  # The same object, which an optimizer may hold.
             self._names, value = ["original"], [original]
         else:
             self._names = [f"original{index}" for index in range(len(value))]
@@ -70,7 +70,16 @@ def is_parametrized(module: nn.Cell, tensor_name: str | None = None) -> bool:
 
 def type_before_parametrizations(module: nn.Cell) -> type:
     """MindSpore has no parametrizations."""
-    return type(module).__bases__[0] if is_parametrized(module) else type(module)
+    return getattr(module, "_plain_class", type(module))
+
+
+def _set_property(module: nn.Cell, name: str, accessor: property | None, label: str = "") -> None:
+    """Add or remove a property on one cell. It gets a class of its own, a new one since copies share it."""
+    base = type_before_parametrizations(module)
+    own = {} if base is type(module) else vars(type(module))
+    properties = {key: value for key, value in {**own, name: accessor}.items() if isinstance(value, property)}
+    members = {"_plain_class": base, **properties}
+    module.__class__ = type(label + base.__name__, (base,), members) if properties else base
 
 
 def register_parametrization(
@@ -86,8 +95,6 @@ def register_parametrization(
     chain = ParametrizationList([parametrization], getattr(module, tensor_name), unsafe)
     delattr(module, tensor_name)
     if not is_parametrized(module):
-        # A property needs a class, and this one must not reach the other layers of the kind.
-        module.__class__ = type(f"Parametrized{type(module).__name__}", (type(module),), {})
         module.parametrizations = ModuleDict()
     module.parametrizations[tensor_name] = chain
 
@@ -97,7 +104,7 @@ def register_parametrization(
     def assign(self: nn.Cell, value: Tensor) -> None:
         self.parametrizations[tensor_name].right_inverse(value)
 
-    setattr(type(module), tensor_name, property(read, assign))
+    _set_property(module, tensor_name, property(read, assign), "Parametrized")
     return module
 
 
@@ -112,12 +119,9 @@ def remove_parametrizations(module: nn.Cell, tensor_name: str, leave_parametrize
     if leave_parametrized:
         with no_grad():
             value = write(original, chain()) if chain.is_tensor else chain()
-    # A new class, since deep copies of the module share the present one.
-    kept = {name: vars(type(module))[name] for name in module.parametrizations if name != tensor_name}
-    base = type_before_parametrizations(module)
-    module.__class__ = type(type(module).__name__, (base,), kept) if kept else base
+    _set_property(module, tensor_name, None, "Parametrized")
     del module.parametrizations[tensor_name]
-    if not kept:
+    if not is_parametrized(module):
         del module.parametrizations
     _register_like(module, tensor_name, value, original)
     return module

@@ -8,6 +8,7 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, nn, ops
 
+from pt2ms.runtime.internals import _COMPILING
 from pt2ms.runtime.nn.activations import gelu, relu
 from pt2ms.runtime.nn.attention import MultiheadAttention, _future_mask
 from pt2ms.runtime.nn.base import Layer
@@ -183,6 +184,8 @@ class TransformerEncoder(Layer):
 
     def _without_padding(self, output: Tensor, padding_mask: Tensor) -> Tensor:
         """When no gradient is wanted and all padding is at the ends, PyTorch leaves zeros there."""
+        if _COMPILING:  # @jit.cond: True
+            return output
         if is_grad_enabled() and self.layers[0].linear1.weight.requires_grad:
             return output
         padding = padding_mask.astype(mindspore.bool_)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+import mindspore
 from mindspore import Parameter, Tensor, nn, ops
 
-from pt2ms.runtime.internals import _cell_table, _forward_pre_hooks
+from pt2ms.runtime.internals import _COMPILING, _cell_table, _forward_pre_hooks
 from pt2ms.runtime.nn.base import Layer, _filled
 from pt2ms.runtime.nn.init import init_normal_
 from pt2ms.runtime.nn.parameters import parameter
-from pt2ms.runtime.nn.parametrize import _is_training, register_parametrization
+from pt2ms.runtime.nn.parametrize import _is_training, _set_property, register_parametrization
 from pt2ms.runtime.tensor.writes import write
 
 
@@ -70,8 +71,27 @@ class _WeightHook:
     def compute_weight(self, module: nn.Cell) -> Tensor:
         raise NotImplementedError
 
-    def __call__(self, module: nn.Cell, inputs: Any) -> None:
-        setattr(module, self.name, self.compute_weight(module))
+    def __call__(self, module: nn.Cell, inputs: Any) -> Any:
+        if _COMPILING:  # @jit.cond: True
+            if not self.in_graph_mode:
+                raise RuntimeError("To compile this layer, set GRAPH_MODE first or use `parametrizations`")
+            return inputs  # Or the call, having no effect, would be dropped with its check.
+        setattr(module, self.name, self._weight_for_call(module))
+        return inputs
+
+    def _weight_for_call(self, module: nn.Cell) -> Tensor:
+        return self.compute_weight(module)
+
+    def _accessor(self) -> property:
+        """A graph does not see what a hook assigns, so there the weight is computed as it is read."""
+        hook, name = self, self.name
+
+        def read(self: nn.Cell) -> Tensor:
+            if _COMPILING:  # @jit.cond: True
+                return hook._weight_for_call(self)
+            return vars(self)[name]
+
+        return property(read, lambda cell, weight: vars(cell).update({name: weight}))
 
     def _take_weight(self, module: nn.Cell) -> Parameter:
         if _cell_table(module, "params").get(self.name) is None:
@@ -79,10 +99,15 @@ class _WeightHook:
                 f"{type(module).__name__} has no parameter {self.name!r}; is it normalised already?"
             )
         module.register_forward_pre_hook(self)
+        self.in_graph_mode = mindspore.get_context("mode") == mindspore.GRAPH_MODE
+        if self.in_graph_mode:
+            _set_property(module, self.name, self._accessor())
         return _cell_table(module, "params").pop(self.name)
 
     def remove(self, module: nn.Cell) -> None:
         weight = self.compute_weight(module)
+        if self.in_graph_mode:
+            _set_property(module, self.name, None)
         for suffix in ("", *self.suffixes):
             delattr(module, self.name + suffix)
         setattr(module, self.name, parameter(weight))
@@ -97,6 +122,7 @@ class _WeightHook:
         raise ValueError(f"{cls.__name__} of {name!r} not found in {type(module).__name__}")
 
 
+@mindspore.jit_class
 class WeightNorm(_WeightHook):
     """MindSpore has no weight normalisation."""
 
@@ -120,6 +146,7 @@ class WeightNorm(_WeightHook):
         return hook
 
 
+@mindspore.jit_class
 class SpectralNorm(_WeightHook):
     """MindSpore has no spectral normalisation."""
 
@@ -137,8 +164,8 @@ class SpectralNorm(_WeightHook):
         steps = self.n_power_iterations if do_power_iteration else 0
         return weight / _largest_singular_value(_weight_matrix(weight, self.dim), u, v, steps, self.eps)
 
-    def __call__(self, module: nn.Cell, inputs: Any) -> None:
-        setattr(module, self.name, self.compute_weight(module, module.training))
+    def _weight_for_call(self, module: nn.Cell) -> Tensor:
+        return self.compute_weight(module, module.training)
 
     @staticmethod
     def apply(module: nn.Cell, name: str, n_power_iterations: int, dim: int, eps: float) -> SpectralNorm:
