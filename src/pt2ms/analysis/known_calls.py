@@ -180,6 +180,8 @@ def _mapped(file: "Inference", node: ast.Call, name: str, row: Row) -> Kind:
         axis = file.kind(operands[1]) if len(operands) > 1 else None
         if not (axis and axis.tag is Tag.INT) and not any(k.arg in ("dim", "axis") for k in node.keywords):
             kind = TENSOR if axis is None or axis.tag is Tag.TENSOR else TENSOR._replace(presumed=True)
+    if (short == "where" and len(operands) == 1) or any(k.arg == "as_tuple" for k in node.keywords):
+        return Kind(Tag.TUPLE, item=INTEGERS)
     if kind.tag is not Tag.TENSOR:
         return kind
     dtypes = [k.value for k in node.keywords if k.arg == "dtype"] + (node.args if short in _CASTS else [])
@@ -254,7 +256,10 @@ def _method(file: "Inference", node: ast.Call, owner: Kind) -> Kind | None:
         return Kind(Tag.LIST, item=STR) if "split" in name else OBJECT if name in ("find", "index") else STR
     if name == "parse_args":
         return SETTINGS
-    if name in ("read", "readline", "strip", "lower", "upper", "decode", "join", "format", "replace"):
+    if name in ("read", "decode"):  # Of a file or of bytes, unless given what a model's would be given.
+        is_text = not owner.is_cell and all(isinstance(argument, ast.Constant) for argument in node.args)
+        return STR if is_text else None
+    if name in ("readline", "strip", "lower", "upper", "join", "format", "replace") and not owner.is_cell:
         return STR
     if name == "item" and owner.is_unknown:
         return FLOAT
