@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pt2ms.checks import CheckResult as CheckResult
+    from pt2ms.checks import Problem as Problem
+    from pt2ms.checks import check_paths as check_paths
+    from pt2ms.checks import check_source as check_source
     from pt2ms.engine.codemod import Codemod as Codemod
     from pt2ms.engine.site import Site as Site
     from pt2ms.findings import Finding as Finding
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that a command loads only what it needs.
     _EXPORTS = {
+        "checks": "CheckResult Problem check_paths check_source",
         "engine.codemod": "Codemod",
         "engine.site": "Site",
         "findings": "Finding SourceError",

@@ -123,10 +123,13 @@ def _refuse_contradictions(arguments: _Arguments) -> None:
 def _convert(arguments: _Arguments) -> Conversion:
     tree = locate(["."] if arguments.is_stdin else arguments.paths)
     config = read_config(tree.root)
-    select = _names(arguments.select)
+    select = terminal.listed_names(arguments.select)
     settings: Settings = {
         "select": select or config.select,
-        "ignore": [*_names(arguments.ignore), *(name for name in config.ignore if name not in select)],
+        "ignore": [
+            *terminal.listed_names(arguments.ignore),
+            *(name for name in config.ignore if name not in select),
+        ],
         "mode": arguments.mode or config.mode,
     }
     if arguments.is_writing and (
@@ -146,10 +149,6 @@ def _convert(arguments: _Arguments) -> Conversion:
             progress=progress,
             **settings,
         )
-
-
-def _names(values: tuple[str, ...]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",")]
 
 
 def _print_result(conversion: Conversion, arguments: _Arguments) -> None:

@@ -20,6 +20,11 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f]")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
+def listed_names(values: tuple[str, ...]) -> list[str]:
+    """An option may be repeated, or list several names with commas."""
+    return [name.strip() for value in values for name in value.split(",")]
+
+
 def tell(text: str) -> None:
     """Say something to the person. Standard output is kept for results."""
     click.echo(text, err=True, color=_allows_colour())

@@ -8,19 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pt2ms.analysis.index import ProjectIndex
-from pt2ms.analysis.summary import summarize
 from pt2ms.engine.options import Options
 from pt2ms.engine.rewrite import Rewritten, rewrite
 from pt2ms.findings import SourceError
-from pt2ms.pipeline.project import NeighbourLoader, Progress, load_project
+from pt2ms.pipeline.project import Progress, load_module, load_project
 from pt2ms.pipeline.results import Conversion, Failure, FileResult, SourceResult
 from pt2ms.pipeline.settings import Settings, make_options
 from pt2ms.pipeline.support_files import bundle_for, make_support_files
 from pt2ms.pipeline.workers import run_each
 from pt2ms.sources.config import UsageError
 from pt2ms.sources.discovery import StrPath, locate
-from pt2ms.sources.layout import project_root
-from pt2ms.sources.reading import decode_source, wrap_text
 from pt2ms.sources.requirements import torch_requirements
 from pt2ms.sources.source import Source
 from pt2ms.support.placement import PLAIN_IMPORT, Placement
@@ -39,13 +36,8 @@ def convert_source(
     there are known. Without one, no file is read.
     """
     options = make_options(settings)
-    path = Path(filename or "source.py").resolve()
-    decoded = decode_source(path, source) if isinstance(source, bytes) else wrap_text(path, source)
-    loader = NeighbourLoader(project_root(path.parent)) if filename else None
-    try:
-        index = ProjectIndex([summarize(path, decoded.text)], loader)
-    except SourceError as error:
-        raise decoded.locate_error(error) from None
+    decoded, index = load_module(source, filename)
+    path = decoded.path
     result = _result(decoded, _Rewriter({path: decoded}, index, options, {path: PLAIN_IMPORT})(path))
     support = bundle_for([result]).code if result.helpers else None
     return SourceResult(**vars(result), support=support)

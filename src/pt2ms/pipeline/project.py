@@ -10,8 +10,8 @@ from pt2ms.analysis.summary import FileSummary, summarize
 from pt2ms.findings import SourceError
 from pt2ms.pipeline.workers import attempt, run_each
 from pt2ms.sources.discovery import StrPath, Tree, discover
-from pt2ms.sources.layout import SUPPORT_FILE
-from pt2ms.sources.reading import read_source
+from pt2ms.sources.layout import SUPPORT_FILE, project_root
+from pt2ms.sources.reading import decode_source, read_source, wrap_text
 from pt2ms.sources.source import Source
 
 Progress = Callable[[int, int], None]
@@ -56,6 +56,17 @@ def load_project(
             progress(done, len(sizes))
     index = ProjectIndex([summaries[path] for path in sources], NeighbourLoader(tree.root, frozenset(errors)))
     return Project(tree, sources, index, errors)
+
+
+def load_module(source: str | bytes, filename: StrPath | None) -> tuple[Source, ProjectIndex]:
+    """One module, and with a `filename` those that it imports. Raises SourceError."""
+    path = Path(filename or "source.py").resolve()
+    decoded = decode_source(path, source) if isinstance(source, bytes) else wrap_text(path, source)
+    loader = NeighbourLoader(project_root(path.parent)) if filename else None
+    try:
+        return decoded, ProjectIndex([summarize(path, decoded.text)], loader)
+    except SourceError as error:
+        raise decoded.locate_error(error) from None
 
 
 @dataclass(frozen=True)

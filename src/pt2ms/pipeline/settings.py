@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 import libcst
 
 from pt2ms.engine.codemod import Codemod
-from pt2ms.engine.options import Options
+from pt2ms.engine.options import Mode, Options
 from pt2ms.mappings.row import Row
 from pt2ms.sources.config import UsageError
 from pt2ms.transforms import CODEMODS
@@ -30,13 +30,11 @@ class Settings(TypedDict, total=False):
 def make_options(settings: Settings) -> Options:
     if unknown := settings.keys() - Settings.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    mode = settings.get("mode", "pynative")
-    if mode not in ("pynative", "graph"):
-        raise UsageError(f"mode must be 'pynative' or 'graph', not {mode!r}")
+    mode = checked_mode(settings.get("mode", "pynative"))
     own = tuple(settings.get("codemods", ()))
     names = [codemod.name for codemod in (*own, *CODEMODS)]
-    selected = _checked(settings.get("select", ()), names) or set(names)
-    ignored = _checked(settings.get("ignore", ()), names)
+    selected = checked_names(settings.get("select", ()), names) or set(names)
+    ignored = checked_names(settings.get("ignore", ()), names)
     chosen = (*own, *(codemod for codemod in CODEMODS if codemod.name in selected))
     return Options(
         codemods=tuple(codemod for codemod in chosen if codemod.name not in ignored),
@@ -46,9 +44,15 @@ def make_options(settings: Settings) -> Options:
     )
 
 
-def _checked(given: Iterable[str], known: list[str]) -> set[str]:
+def checked_mode(mode: Mode) -> Mode:
+    if mode not in ("pynative", "graph"):
+        raise UsageError(f"mode must be 'pynative' or 'graph', not {mode!r}")
+    return mode
+
+
+def checked_names(given: Iterable[str], known: list[str], what: str = "codemod") -> set[str]:
     names = {given} if isinstance(given, str) else set(given)
     for name in sorted(names - set(known)):
         guess = "".join(f" Did you mean {match!r}?" for match in get_close_matches(name, known, 1))
-        raise UsageError(f"there is no codemod {name!r}.{guess} The codemods are: {', '.join(known)}")
+        raise UsageError(f"there is no {what} {name!r}.{guess} The {what}s are: {', '.join(known)}")
     return names

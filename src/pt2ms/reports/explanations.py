@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
+from pt2ms.checks import RULES, Rule
 from pt2ms.findings import MARK
 from pt2ms.mappings.row import Role, Row
 from pt2ms.mappings.table import BUILT_IN, MODULE, MODULE_LIST
@@ -47,6 +48,7 @@ _GLOSSARY = {
 def index() -> str:
     """Everything that can be explained."""
     lines = ["Codemods, in the order they run:", *_listed({c.name: c.summary for c in CODEMODS}), ""]
+    lines += ["Findings of pt2ms check:", *_listed({rule.name: rule.summary for rule in RULES}), ""]
     counts = Counter(".".join(name.split(".")[:-1][:2]) for name in BUILT_IN.rows)
     spaces = ", ".join(f"{name} ({count})" for name, count in counts.most_common() if count >= 10)
     lines += [f"{len(BUILT_IN.rows):,} PyTorch names, most of them in:", _wrapped(spaces), ""]
@@ -83,7 +85,16 @@ def suggestions(topic: str) -> list[str]:
 
 
 def _named_topics() -> dict[str, Callable[[], str]]:
-    return {codemod.name: partial(_codemod_page, codemod.name, codemod.summary) for codemod in CODEMODS}
+    pages = {codemod.name: partial(_codemod_page, codemod.name, codemod.summary) for codemod in CODEMODS}
+    return {**pages, **{rule.name: partial(_finding_page, rule) for rule in RULES}}
+
+
+def _finding_page(rule: Rule) -> str:
+    needs = ", with --mode graph or under jit" if rule.scope == "graph" else ""
+    parts = {"Found": rule.summary, "MindSpore": rule.error, "Remedy": rule.remedy}
+    parts["To suppress one"] = f"# pt2ms: ignore[{rule.name}]"
+    heading = f"{rule.name}: {'an' if rule.level == 'error' else 'a'} {rule.level} of pt2ms check{needs}"
+    return "\n\n".join([heading, *(f"{title}:\n{_wrapped(text)}" for title, text in parts.items())])
 
 
 def _full_name(topic: str) -> str:

@@ -6,6 +6,11 @@ from pt2ms.transforms import (
     direct_iteration,
     formatting,
     forward_to_construct,
+    graph_depth,
+    graph_marks,
+    graph_syntax,
+    graph_variables,
+    graph_writes,
     imports,
     in_place,
     indexing,
@@ -34,6 +39,11 @@ CODEMODS = tuple(
         operators,
         formatting,
         cell_list,
+        graph_syntax,
+        graph_variables,
+        graph_writes,
+        graph_depth,
+        graph_marks,
         imports,
     )
 )

@@ -34,34 +34,40 @@ class Walked:
         return cst.Name(self.name)
 
 
-@codemod.on(ast.For, ast.comprehension, early=True)
-def plan_loop(site: Site[Loop]) -> None:
-    facts, loop = site.facts, site.node
+def indexed_lists(facts: Facts, loop: Loop) -> tuple[list[Walked], bool]:
+    """The lists that the loop could iterate over instead, and whether it would still need its index."""
     match loop.target, loop.iter:
         case ast.Name() as index, ast.Call(callee, [count] | [ast.Constant(0), count]):
             variable = facts.scopes.variable(index)
         case _:
-            return
+            return [], False
     if variable is None or variable.shared or facts.qualified(callee) != "builtins.range":
-        return
-    whole = loop if isinstance(loop, ast.For) else site.parent
+        return [], False
+    whole = loop if isinstance(loop, ast.For) else facts.tree.parent[loop]
     if any(binding is not index and contains(whole, binding) for binding in variable.bindings):
-        return
+        return [], False
     uses = [load for load in variable.loads if index in facts.scopes.reaching(load)]
     lists = [
         walked
-        for walked in _indexed_lists(facts, loop, whole, uses)
+        for walked in _subscripted_lists(facts, loop, whole, uses)
         if has_length(facts, walked.cells, count) and not _may_change(facts, whole, walked.cells)
     ]
+    return lists, len(uses) > sum(len(walked.subscripts) for walked in lists)
+
+
+@codemod.on(ast.For, ast.comprehension, early=True)
+def plan_loop(site: Site[Loop]) -> None:
+    loop = site.node
+    lists, needs_index = indexed_lists(site.facts, loop)
     if not lists:
         return
     for walked in lists:
         _name_element(site, walked)
-    needs_index = len(uses) > sum(len(walked.subscripts) for walked in lists)
+    whole = loop if isinstance(loop, ast.For) else site.parent
     site.later(whole, lambda outer: rewrite_header(outer.at(loop), lists, needs_index))
 
 
-def _indexed_lists(facts: Facts, loop: Loop, whole: ast.AST, uses: list[ast.Name]) -> list[Walked]:
+def _subscripted_lists(facts: Facts, loop: Loop, whole: ast.AST, uses: list[ast.Name]) -> list[Walked]:
     found: dict[tuple[str, ...], Walked] = {}
     after = getattr(loop, "orelse", ())
     for use in uses:

@@ -1,0 +1,181 @@
+"""Python that graph mode refuses to compile."""
+
+import ast
+from collections.abc import Iterator
+
+from pt2ms.analysis.classes import ClassRef
+from pt2ms.analysis.compiled import compiled
+from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.kinds import Tag
+from pt2ms.analysis.libraries import FRAMEWORK, SUPPORT, root_of
+from pt2ms.analysis.tree import last_name
+from pt2ms.checks.rule import Hit, quoted, rule
+from pt2ms.mappings.row import Role
+from pt2ms.transforms import graph_syntax as fixes
+
+_STATEMENTS: dict[type[ast.stmt], tuple[str, str]] = {
+    ast.Try: ("try", "test for the condition with `if`"),
+    ast.Delete: ("del", "build a new list or dict without the item"),
+    ast.Match: ("match", "write `if` and `elif`"),
+    ast.Nonlocal: ("nonlocal", "return the new value"),
+    ast.Import: ("import", "import at the top of the file"),
+    ast.ImportFrom: ("import", "import at the top of the file"),
+    ast.ClassDef: ("class", "define the class at the top of the file"),
+}
+_EXPRESSIONS: dict[type[ast.expr], tuple[str, str]] = {
+    ast.NamedExpr: ("`:=`", "assign in a statement of its own"),
+    ast.Set: ("a set literal", "write a tuple"),
+    ast.SetComp: ("a set comprehension", "write `set([...])`"),
+    ast.Yield: ("`yield`", "return a list"),
+    ast.YieldFrom: ("`yield from`", "return a list"),
+}
+
+
+def _fix(is_fixable: object) -> str | None:
+    return fixes.codemod.name if is_fixable else None
+
+
+@rule(
+    "graph-statement",
+    "`try`, `del`, `match`, `nonlocal`, `import`, `class` or a loop's `else` in compiled code.",
+    error="RuntimeError: Unsupported statement 'Try'",
+    remedy="write it without that statement, or move it out of the compiled code",
+    scope="graph",
+)
+def statement(facts: Facts) -> Iterator[Hit]:
+    for node in compiled(facts, *_STATEMENTS):
+        word, remedy = _STATEMENTS[type(node)]
+        fix = _fix(isinstance(node, ast.Delete) and fixes.only_frees_memory(node))
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            fix = (
+                "imports" if root_of(getattr(node, "module", "") or node.names[0].name) in FRAMEWORK else None
+            )
+        error = f"RuntimeError: Unsupported statement '{type(node).__name__}'"
+        yield Hit(
+            node, f"graph mode refuses `{word}`", fix, error, "delete it" if word == "del" and fix else remedy
+        )
+    for loop in compiled(facts, ast.For, ast.While):
+        if getattr(loop, "orelse", None):
+            error = (
+                f"RuntimeError: The '{type(loop).__name__.lower()}...else...' statement is not supported now"
+            )
+            yield Hit(loop, "graph mode refuses a loop's `else`", None, error, "set a flag before `break`")
+
+
+@rule(
+    "graph-expression",
+    "`:=`, a set, `yield`, or two `for` in one comprehension, in compiled code.",
+    error="RuntimeError: Unsupported expression 'NamedExpr'",
+    remedy="write it without that expression",
+    scope="graph",
+)
+def expression(facts: Facts) -> Iterator[Hit]:
+    for node in compiled(facts, *_EXPRESSIONS):
+        what, remedy = _EXPRESSIONS[type(node)]
+        is_fixable = (isinstance(node, ast.Set) and fixes.is_only_searched(facts, node)) or (
+            isinstance(node, ast.NamedExpr) and fixes.can_hoist_walrus(facts, node)
+        )
+        error = f"RuntimeError: Unsupported expression '{type(node).__name__}'"
+        yield Hit(node, f"graph mode refuses {what}", _fix(is_fixable), error, remedy)
+    for node in compiled(facts, ast.ListComp, ast.GeneratorExp, ast.DictComp):
+        if len(getattr(node, "generators", ())) > 1:
+            error = "TypeError: The 'generators' supports 1 'comprehension' in ListComp/GeneratorExp"
+            message = "graph mode refuses a second `for` in a comprehension"
+            yield Hit(node, message, _fix(fixes.can_nest(facts, node)), error, "write nested loops")
+
+
+@rule(
+    "graph-with",
+    "A `with` in compiled code, on anything but an instance of a `jit_class`.",
+    error="TypeError: Only support jit_class instance",
+    remedy="move the `with` around the call; for `no_grad`, apply `ops.stop_gradient` to the results",
+    scope="graph",
+)
+def with_statement(facts: Facts) -> Iterator[Hit]:
+    for node in compiled(facts, ast.With):
+        for item in node.items:
+            if not _compiles(facts, item.context_expr):
+                yield Hit(node, f"graph mode refuses `with` on {quoted(item.context_expr)}")
+
+
+def _compiles(facts: Facts, context: ast.expr) -> bool:
+    name = facts.qualified(getattr(context, "func", context))
+    if (row := facts.table.get(name)) and row.role is Role.DROPPED:
+        return True
+    ref = facts.kind(context).target
+    decorators = (
+        facts.in_file(ref.path).class_at(ref.line).decorator_list if isinstance(ref, ClassRef) else []
+    )
+    return name == f"{SUPPORT}.no_grad" or "jit_class" in map(last_name, decorators)
+
+
+@rule(
+    "graph-self-name",
+    "A compiled method's first parameter is not called `self`, as in a `classmethod`.",
+    error="TypeError: The parameters number of the function is 2, but the number of provided arguments is 1",
+    remedy="call it `self`, or make the method static",
+    scope="graph",
+)
+def self_name(facts: Facts) -> Iterator[Hit]:
+    for function in facts.tree.all(ast.FunctionDef):
+        if first := fixes.misnamed_self(facts, function):
+            message = f"graph mode passes the instance only to a parameter called `self`, not `{first.arg}`"
+            yield Hit(first, message, _fix(fixes.can_rename_self(function)))
+
+
+@rule(
+    "graph-reversed",
+    "`reversed` over cells, or over tensors in a comprehension or a `zip`.",
+    error="RuntimeError: Unsupported element type[unknown]; over tensors, silently other items",
+    remedy="write `list(items)[::-1]`",
+    scope="graph",
+)
+def reversed_items(facts: Facts) -> Iterator[Hit]:
+    for name in facts.tree.names.get("reversed", ()):
+        call = facts.tree.call_of(name)
+        if call and call in facts.once(compiled_calls) and (items := fixes.reversed_items(facts, call)):
+            has_cells = any(facts.kind(part).is_cell for part in ast.walk(items) if last_name(part) != "self")
+            above = facts.tree.parent[call]
+            if has_cells or isinstance(above, ast.comprehension) or last_name(above) == "zip":
+                yield Hit(call, f"graph mode misreads {quoted(call)}", _fix(fixes.can_be_list(facts, call)))
+
+
+def compiled_calls(facts: Facts) -> dict[ast.Call, str]:
+    """Each with the last part of its callee's name."""
+    return {call: last_name(call) for call in compiled(facts, ast.Call)}
+
+
+@rule(
+    "graph-map-closure",
+    "`map` is given a lambda that reads a local variable.",
+    error="RuntimeError: The Map operator don't support Closure with free variable yet",
+    remedy="write a list comprehension",
+    scope="graph",
+)
+def map_closure(facts: Facts) -> Iterator[Hit]:
+    for call, name in facts.once(compiled_calls).items():
+        if name == "map" and call.args and (function := fixes.mapped_closure(facts, call)):
+            fix = _fix(fixes.can_be_comprehension(facts, call, function))
+            yield Hit(call, "graph mode refuses to map a lambda that reads local variables", fix)
+
+
+@rule(
+    "graph-container-method",
+    "`pop` inside an expression, a dict's `pop`, a list's `sort` or `remove`, or `next`.",
+    error="a misleading error from `Map`, `Concat` or `TupleGetItem`, or silently another value",
+    remedy="pop a list in a statement of its own; otherwise build a new list or dict",
+    scope="graph",
+)
+def container_method(facts: Facts) -> Iterator[Hit]:
+    for call, name in facts.once(compiled_calls).items():
+        receiver = facts.kind(call.func.value) if isinstance(call.func, ast.Attribute) else None
+        if name == "pop" and (items := fixes.popped_inline(facts, call)):
+            fix = _fix(fixes.can_hoist_pop(facts, call, items))
+            yield Hit(call, f"inside an expression, graph mode misreads {quoted(call)}", fix)
+        elif name == "pop" and receiver and receiver.tag is Tag.DICT:
+            yield Hit(call, f"graph mode misreads {quoted(call)}", remedy="read the item with `[]` or `get`")
+        elif name in ("sort", "remove") and receiver and receiver.tag is Tag.LIST:
+            remedy = "assign the result of `sorted`, or of a comprehension"
+            yield Hit(call, f"graph mode ignores {quoted(call)}", remedy=remedy)
+        elif name == "next" and facts.qualified(call.func) == "builtins.next":
+            yield Hit(call, "in graph mode, `next` does not give the next item", remedy="index a list")

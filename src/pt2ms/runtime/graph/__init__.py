@@ -1,0 +1,1 @@
+"""Helpers that only code converted for graph mode uses."""
