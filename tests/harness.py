@@ -60,7 +60,9 @@ def _homes():
 def _helper(name):
     if name not in _homes():
         raise AttributeError(f"ms_compat has no {name}")
-    return getattr(importlib.import_module(_homes()[name]), name)
+    helper = getattr(importlib.import_module(_homes()[name]), name)
+    setattr(ms_compat, name, helper)  # The graph compiler reads only a module's own names.
+    return helper
 
 
 ms_compat = types.ModuleType("ms_compat")

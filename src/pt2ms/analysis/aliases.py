@@ -4,20 +4,19 @@ import ast
 
 from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.inference import Definition, Inference
-from pt2ms.analysis.kinds import NEW_MEMORY, Tag
+from pt2ms.analysis.kinds import NEVER, NEW_MEMORY, UNKNOWN, Kind, Tag
 from pt2ms.analysis.summary import is_self
-from pt2ms.analysis.tree import Function, arguments_of, contains, last_name, start
+from pt2ms.analysis.tree import Position, arguments_of, contains, last_name, start
 
 _KEEPERS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "setattr", "put"})
 _KEEPERS |= {"save_for_backward", "register_buffer", "appendleft"}
-_DEEPEST = 60
+_DEEPEST = 40
+_NEW, _STATE = Kind(Tag.TENSOR, "new"), Kind(Tag.TENSOR, "state")
 
 
 class Aliases:
-    def __init__(self, file: Inference, others: dict[str, "Aliases"] | None = None) -> None:
+    def __init__(self, file: Inference) -> None:
         self.file, self.tree, self.scopes = file, file.tree, file.scopes
-        self._others = {} if others is None else others
-        self._others[file.path] = self
         self._open: set[tuple[ast.AST, ast.AST]] = set()
         self._known: dict[tuple[ast.AST, ast.AST], bool] = {}
 
@@ -27,7 +26,7 @@ class Aliases:
         if key in self._open:
             return True  # Going round a loop adds no new way in.
         if key not in self._known:
-            if sum(len(other._open) for other in self._others.values()) > _DEEPEST:
+            if len(self._open) > (_DEEPEST // 4 if self.file.distance else _DEEPEST):
                 return False
             self._open.add(key)
             self._known[key] = self._is_private(*key)
@@ -124,6 +123,9 @@ class Aliases:
         row, function = self.file.row_of(call), call.func
         is_method = isinstance(function, ast.Attribute) and not self.file.names.qualified(function)
         operands = arguments_of(call)
+        flagged = [k.value for k in call.keywords if k.arg == "requires_grad"]
+        if last_name(call) == "requires_grad_" or any(getattr(f, "value", 1) is not False for f in flagged):
+            return None  # A leaf is also held by every graph that uses it.
         if row:
             if isinstance(function, ast.Attribute) and is_method:
                 operands.insert(0, function.value)
@@ -160,28 +162,18 @@ class Aliases:
         return operands if operands and not is_builtin else [] if last_name(call) == "sum" else None
 
     def _definition(self, target: object, is_cell: bool) -> Definition | None:
-        if isinstance(target, Definition):
-            return target
-        if (
-            is_cell
-            and isinstance(target, ClassRef)
-            and (ref := self.file.index.classes.definer(target, "forward"))
-        ):
-            body = self.file.in_file(ref.path).class_at(ref.line).body
-            found = (s for s in body if isinstance(s, Function) and s.name == "forward")
-            return next((Definition(ref.path, function) for function in found), None)
-        return None
+        if not (is_cell and isinstance(target, ClassRef)):
+            return target if isinstance(target, Definition) else None
+        classes = self.file.index.classes
+        ref = classes.definer(target, "forward")
+        position = ref and classes.summaries[ref].forward
+        return Definition(ref.path, position) if ref and position else None
 
     def _through(self, definition: Definition, operands: list[ast.expr]) -> list[ast.expr] | None:
-        file = self.file.in_file(definition.path)
-        aliases = self._others.get(definition.path) or Aliases(file, self._others)
-        values = [value for value in file.return_values(definition.function) if value]
-        if all(aliases.is_private(value) for value in values):
+        result = self.file.ask(definition.path, _result_memory, definition.position)
+        if result in (_NEW, NEVER):
             return []
-        gives_state = any(
-            isinstance(node, ast.Attribute | ast.Subscript) for node in map(file.scopes.sole_value, values)
-        )
-        return None if gives_state or not operands else operands
+        return None if result == _STATE or not operands else operands
 
     def _escapes(self, node: ast.AST, write: ast.AST) -> bool:
         """Whether this mention leaves a second way to the same memory, still in use after `write`."""
@@ -237,3 +229,12 @@ class Aliases:
         # Mentions inside the write itself are on the way to it, and were followed from there.
         loads = [load for load in variable.loads if target in self.scopes.reaching(load)]
         return any(start(load) > start(write) and not contains(write, load) for load in loads)
+
+
+def _result_memory(file: Inference, position: Position) -> Kind:
+    """Whether a function returns new memory, something that an object holds, or perhaps an argument."""
+    values = [value for value in file.tree.return_values(file.tree.function_at(position)) if value]
+    if all(map(Aliases(file).is_private, values)):
+        return _NEW
+    gives_state = any(isinstance(file.scopes.sole_value(v), ast.Attribute | ast.Subscript) for v in values)
+    return _STATE if gives_state else UNKNOWN

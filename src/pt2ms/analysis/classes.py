@@ -97,6 +97,11 @@ class Classes:
                 yield ref
                 pending += reversed(step(ref))
 
+    def named(self, symbol: Symbol) -> ClassRef | None:
+        """The class of that name, if the file has just one."""
+        refs = self._named.get(symbol, ())
+        return refs[0] if len(refs) == 1 else None
+
     def family(self, ref: ClassRef) -> Family:
         return self._families.get(ref, Family.OTHER)
 

@@ -55,6 +55,25 @@ class Facts(Inference):
         is_method = function and self.family(self.tree.parent[function]) is not Family.OTHER
         return bool(function and is_method and function.name != "__init__")
 
+    def is_given_tensor(self, node: ast.expr) -> bool:
+        """Whether a name is a parameter to which some call in the file passes a tensor."""
+        bindings = self.scopes.reaching(node) if isinstance(node, ast.Name) else ()
+        for parameter in (binding for binding in bindings if isinstance(binding, ast.arg)):
+            function = self.tree.function_of(parameter)
+            if function is None or parameter not in function.args.args:
+                continue
+            position = function.args.args.index(parameter)
+            callees = [*self.tree.names.get(function.name, ()), *self.tree.attributes.get(function.name, ())]
+            for call in filter(None, map(self.tree.call_of, callees)):
+                index = position - isinstance(call.func, ast.Attribute)
+                given = [
+                    *call.args[max(index, 0) : index + 1],
+                    *(k.value for k in call.keywords if k.arg == parameter.arg),
+                ]
+                if any(self.kind(value).tag is Tag.TENSOR for value in given):
+                    return True
+        return False
+
     @cached_property
     def _functions_with_tensors(self) -> set[ast.AST | None]:
         signs: list[ast.AST] = [
@@ -121,4 +140,7 @@ class Facts(Inference):
                     is_named_mask = kind.may_be_tensor and "mask" in last_name(part).lower()
                     if kind.trait == "mask" or kind.tag is Tag.TENSOR or is_named_mask:
                         return True
-        return any(name in self.tree.attributes for name in ("nonzero", "masked_select", "argwhere", "numel"))
+        return any(
+            name in self.tree.attributes
+            for name in ("nonzero", "masked_select", "argwhere", "numel", "unique")
+        )

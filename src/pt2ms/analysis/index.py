@@ -1,12 +1,13 @@
 """Facts about a whole project, computed once from its files' summaries."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
 from pt2ms.analysis.classes import Classes, ClassRef, Family
+from pt2ms.analysis.kinds import Kind
 from pt2ms.analysis.libraries import needs_torch
 from pt2ms.analysis.modules import Loader, Modules
 from pt2ms.analysis.summary import FileSummary, Import, Usage
@@ -42,6 +43,8 @@ class ProjectIndex:
     def __init__(self, summaries: Iterable[FileSummary], load: Loader | None = None) -> None:
         self.modules = Modules(summaries, load)
         self.classes = Classes(self.modules)
+        self.answers: dict[Hashable, Kind] = {}
+        """What inference has asked of one file on behalf of another."""
         self._programs = self._connect()
         self._dialects = {path: self._own_dialect(path) for path in self.modules.summaries}
         for path, summary in self.modules.summaries.items():

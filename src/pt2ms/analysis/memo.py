@@ -5,12 +5,12 @@ from typing import Any
 
 from pt2ms.analysis.kinds import NEVER, UNKNOWN, Kind
 
-_DEEPEST = 110  # Each level takes a few of Python's frames.
-_SETTLED = _DEEPEST + 1
+_SETTLED = 1000  # Deeper than any open question.
 
 
 class Memo:
-    def __init__(self) -> None:
+    def __init__(self, deepest: int) -> None:
+        self._deepest = deepest
         self._known: dict[Hashable, Kind] = {}
         self._open: dict[Hashable, int] = {}
         # Results that rest on an open question, with that question's depth. They last until it is answered.
@@ -29,7 +29,8 @@ class Memo:
             self._rests_on = min(self._rests_on, depth)
             return kind
         depth = len(self._open)
-        if depth > _DEEPEST:
+        if depth > self._deepest:
+            self._rests_on = 0  # Asked for themselves, the steps on the way may get further.
             return UNKNOWN
         outer, self._rests_on = self._rests_on, _SETTLED
         self._open[key] = depth

@@ -1,12 +1,13 @@
 """Follows imports between a project's files, without running any."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from pt2ms.analysis.libraries import FRAMEWORK, SUPPORT, root_of
+from pt2ms.analysis.libraries import SUPPORT, root_of
 from pt2ms.analysis.summary import Alias, FileSummary, Import
 
 INIT = os.sep + "__init__.py"
@@ -108,8 +109,8 @@ class Modules:
         # Scripts put their own folder on the path, and often a folder above or beside it.
         nearest = sorted(self._top_level.get(top, ()), key=lambda other: -_shared_depth(other, root))
         roots = [root, *(os.fspath(above) for above in Path(root).parents), *nearest]
-        if top not in FRAMEWORK and self.summaries[importer].has_main_guard:
-            roots.append(folder)
+        if top not in sys.stdlib_module_names and (nearest or self.summaries[importer].has_main_guard):
+            roots.insert(1, folder)  # Even inside a package.
         for find in (self._file_at, self._module_at):
             for candidate in roots:
                 if (found := find(candidate + tail)) and (found.path != importer or candidate == root):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pt2ms.analysis.libraries import SUPPORT, needs_torch, root_of
 from pt2ms.analysis.scopes import bound_name
-from pt2ms.analysis.tree import Function, Tree, dotted_parts, last_name, string_of, tree_of
+from pt2ms.analysis.tree import Function, Position, Tree, dotted_parts, last_name, start, string_of, tree_of
 
 LIST_MUTATORS = frozenset({"append", "extend", "insert", "pop", "remove", "clear", "add_module"})
 
@@ -33,6 +33,7 @@ class ClassSummary:
     line: int
     bases: list[tuple[str, ...]]
     methods: set[str]
+    forward: Position | None
     attributes: set[str] = field(default_factory=set)
     """Names that its methods assign on `self`."""
 
@@ -142,7 +143,8 @@ def _summarize_class(node: ast.ClassDef) -> ClassSummary:
     bases = [dotted_parts(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
     methods = {s.name for s in node.body if isinstance(s, Function) and not sets_mode(s)}
     methods.update(last_name(s.targets[0]) for s in node.body if isinstance(s, ast.Assign))
-    return ClassSummary(node.name, node.lineno, bases, methods)
+    forward = next((start(s) for s in node.body if isinstance(s, Function) and s.name == "forward"), None)
+    return ClassSummary(node.name, node.lineno, bases, methods, forward)
 
 
 def is_self(node: ast.AST) -> bool:
@@ -184,6 +186,9 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
             call.args[0] if call.args else call.keywords[0].value if call.keywords else None
         ):
             usage.buffers.add(name)
+    for _, call in tree.method_calls("add_module"):
+        if (owner := tree.enclosing(call, ast.ClassDef)) and (name := call.args and string_of(call.args[0])):
+            classes[owner].attributes.add(name)
     for callee in (*tree.attributes.get("Buffer", ()), *tree.names.get("Buffer", ())):
         if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
             usage.buffers.add(last_name(holder.targets[0]))

@@ -4,7 +4,8 @@ import ast
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from pt2ms.findings import SourceError
@@ -96,7 +97,7 @@ class Tree:
         for name in self.all(ast.Name):
             self.names.setdefault(name.id, []).append(name)
         self.attributes: dict[str, list[ast.Attribute]] = {}
-        for attribute in self.all(ast.Attribute):
+        for attribute in sorted(self.all(ast.Attribute), key=attrgetter("lineno")):
             self.attributes.setdefault(attribute.attr, []).append(attribute)
 
     def _walk(self) -> list[ast.AST]:
@@ -152,6 +153,35 @@ class Tree:
         above = self.parent.get(callee)
         return above if type(above) is ast.Call and above.func is callee else None
 
+    def method_call_on(self, receiver: ast.AST) -> ast.Call | None:
+        above = self.parent[receiver]
+        return self.call_of(above) if type(above) is ast.Attribute else None
+
+    def function_at(self, position: Position) -> Function | ast.Lambda:
+        return self._functions[position]
+
+    @cached_property
+    def _functions(self) -> dict[Position, Any]:
+        kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+        return {start(function): function for kind in kinds for function in self.all(kind)}
+
+    def return_values(self, function: Function | ast.Lambda) -> list[ast.expr | None]:
+        return [function.body] if isinstance(function, ast.Lambda) else self._return_values.get(function, [])
+
+    @cached_property
+    def _return_values(self) -> dict[ast.AST | None, list[ast.expr | None]]:
+        values: dict[ast.AST | None, list[ast.expr | None]] = {}
+        for statement in self.all(ast.Return):
+            values.setdefault(self.function_of(statement), []).append(statement.value)
+        return values
+
+    def class_at(self, line: int) -> ast.ClassDef:
+        return self._classes[line]
+
+    @cached_property
+    def _classes(self) -> dict[int, ast.ClassDef]:
+        return {node.lineno: node for node in self.all(ast.ClassDef)}
+
     def method_calls(self, name: str) -> Iterator[tuple[ast.expr, ast.Call]]:
         """Each `receiver.name(...)` in the file."""
         for attribute in self.attributes.get(name, ()):
@@ -182,7 +212,7 @@ def contains(outer: ast.AST, inner: ast.AST) -> bool:
     return start(outer) <= start(inner) and end(inner) <= end(outer)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=4)
 def tree_of(path: str, text: str) -> Tree:
-    """A file's tree. Files that many others import stay parsed; `path` keeps equal files' nodes apart."""
+    """A file's tree, parsed once if it is converted right after it is summarised."""
     return Tree(text)

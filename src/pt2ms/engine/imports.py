@@ -76,6 +76,8 @@ class Imports:
         module = f"mindspore.{name}" if name in _FROM_MINDSPORE else name
         if module in self._present:
             return self._present[module]
+        if name == SUPPORT and self._facts.tree.root in self._facts.scopes.variables(name):
+            return name  # An earlier run imported it, perhaps under `try`.
         if name in _FROM_MINDSPORE and not self.is_free(name, module):
             return f"{self.spell('mindspore', place)}.{name}"
         local = name

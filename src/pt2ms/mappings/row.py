@@ -20,7 +20,8 @@ the first parameter is the receiver. The first form that fits a call is used, an
   `device`, `literal` and `created` (a tensor made on the spot, as by `zeros`) hold when the source shows it.
   `floating` holds unless the source shows integers or booleans, and `numeric` unless it shows booleans.
   A dotted PyTorch name (`torch.long`) is a literal too. `constant` holds for a tensor that shows no gradient,
-  and `alike` for a list of tensors unless the source shows mixed dtypes or an empty placeholder.
+  `alike` for a list of tensors unless the source shows mixed dtypes or an empty placeholder, and `positive`
+  for a size unless it is rounded down from another.
 - `when` adds conditions on the place, separated by commas: `unpacked` (the result is unpacked or indexed at
   once), `nonempty` (no empty selection can reach it), `real` and `nanfree` (the file shows no complex
   numbers, no NaN), `pynative` or `graph`.

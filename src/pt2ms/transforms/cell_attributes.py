@@ -75,9 +75,9 @@ def _needs_helper(facts: Facts, statement: ast.AST, target: ast.Attribute) -> bo
             owner.is_unknown or (owner.is_cell and _may_have_buffer(facts, owner, target, value))
         )
     # Cell refuses a list of parameters if two have the same name.
-    holds_parameters = isinstance(
-        value, ast.List | ast.ListComp | ast.Call | ast.BinOp
-    ) and "parameters" in _attributes_in(value)
+    holds_parameters = isinstance(value, ast.List | ast.ListComp | ast.Call | ast.BinOp) and bool(
+        _attributes_in(value) & {"parameters", "weight", "bias"}
+    )
     return holds_parameters and facts.kind(value).tag is Tag.LIST and facts.kind(target.value).is_cell
 
 

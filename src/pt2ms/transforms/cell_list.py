@@ -135,18 +135,22 @@ def plan_assignments(site: Site[ast.Assign | ast.AugAssign]) -> None:
             plan_items(site.at(value))
 
 
+def _is_element(facts: Facts, node: ast.expr) -> bool:
+    """Whether a value was taken out of a container. Cheaper to tell than its kind."""
+    if not isinstance(node, ast.Name):
+        return isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Slice | ast.Tuple)
+    values = (facts.scopes.assigned_value(b) for b in facts.scopes.reaching(node) if isinstance(b, ast.Name))
+    return any(isinstance(value, ast.Subscript | ast.IfExp | ast.Name | None) for value in values)
+
+
 def _may_be_placeholder(facts: Facts, node: ast.expr) -> bool:
+    if not facts.program.lists_may_hold_none:
+        return False
     kind = facts.kind(node)
     if kind.placeholder or not kind.is_unknown or facts.dialect is Dialect.MINDSPORE:
         return kind.placeholder
     # An element of a list that came from elsewhere, which the same function goes on to call.
-    bindings = facts.scopes.reaching(node) if isinstance(node, ast.Name) else ()
-    is_element = isinstance(facts.scopes.sole_value(node), ast.Subscript) or any(
-        isinstance(binding, ast.Name)
-        and not isinstance(facts.tree.statement_of(binding), ast.Assign | ast.With)
-        for binding in bindings
-    )
-    if not is_element or not facts.program.lists_may_hold_none:
+    if not _is_element(facts, node):
         return False
     scope = facts.tree.function_of(node) or facts.tree.statement_of(node)
     callees = (
@@ -180,7 +184,7 @@ def plan_exits(site: Site[ast.AST]) -> None:
     if not facts.program.lists_may_hold_none:
         return
     match node:
-        case ast.Call(callee) if not _is_helper_call(facts, node):
+        case ast.Call(callee):
             is_addition = isinstance(callee, ast.Attribute) and last_name(callee) in ("append", "insert")
             leaving = [] if is_addition else arguments_of(node)
         case ast.Return(ast.expr() as value):
@@ -191,7 +195,7 @@ def plan_exits(site: Site[ast.AST]) -> None:
         case _:
             return
     for value in leaving:
-        if not isinstance(value, ast.Starred) and facts.kind(value).placeholder:
+        if _is_element(facts, value) and facts.kind(value).placeholder and not _is_helper_call(facts, node):
             site.later(value, lambda inner: inner.wrapped("ms_compat.or_none"))
 
 

@@ -16,11 +16,23 @@ codemod = Codemod("in-place", "Augmented assignment reaches a tensor's aliases, 
 _OPERANDS = (Tag.TENSOR, Tag.UNKNOWN, Tag.NEVER, Tag.INT, Tag.FLOAT, Tag.BOOL, Tag.NUMPY, Tag.OBJECT)
 
 
+def _is_for_caller(facts: Facts, node: ast.AugAssign) -> bool:
+    """A change to a parameter that is never read again can only be meant for whoever passed it."""
+    variable = facts.scopes.variable(node.target) if isinstance(node.target, ast.Name) else None
+    if variable is None or not isinstance(variable.bindings[0], ast.arg):
+        return False
+    return not any(facts.scopes.may_follow(load, node) for load in variable.loads)
+
+
 def _holds_tensor(facts: Facts, node: ast.AugAssign, kind: Kind) -> bool:
     added = facts.kind(node.value)
     if added.tag not in _OPERANDS or not kind.may_be_tensor:
         return False
-    if Tag.TENSOR in (kind.tag, added.tag):
+    if (
+        Tag.TENSOR in (kind.tag, added.tag)
+        or facts.is_given_tensor(node.target)
+        or _is_for_caller(facts, node)
+    ):
         return True
     is_counter = added.tag is Tag.INT and not isinstance(node.target, ast.Name)
     return not is_counter and facts.handles_tensors(node)

@@ -29,6 +29,8 @@ def _is_of_tensor(facts: Facts, node: ast.Subscript) -> bool:
     is_multi_axis = isinstance(node.slice, ast.Tuple) and any(
         isinstance(p, ast.Slice) for p in node.slice.elts
     )
+    if not isinstance(node.ctx, ast.Load) and facts.is_given_tensor(node.value):
+        return True
     return facts.kind(node.slice).tag is Tag.TENSOR or (is_multi_axis and facts.handles_tensors(node))
 
 

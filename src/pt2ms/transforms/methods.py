@@ -1,6 +1,7 @@
 """Methods and attributes of tensors and modules follow the mapping tables."""
 
 import ast
+import re
 from functools import partial
 
 import libcst as cst
@@ -32,6 +33,8 @@ _OWNERS = {
     Tag.DEVICE: ("Device",),
     Tag.DTYPE: ("Dtype",),
 }
+_CASTS = frozenset({"float", "double", "half", "bfloat16", "type"})
+_MODEL_NAME = re.compile(r"(model|net|network|module|coder|backbone|generator|discriminator)$", re.IGNORECASE)
 # Their out-of-place twins draw other numbers, or give another shape or dtype.
 _NO_TWIN = frozenset({"bernoulli_", "normal_", "resize_", "resize_as_", "detach_", "fill_", "requires_grad_"})
 _NO_TWIN |= {
@@ -80,9 +83,22 @@ def _could_be_another_class(facts: Facts, call: ast.Call, name: str, kind: Kind)
         return False
     if not (kind.is_unknown or kind.presumed) or any(k.arg in ("dim", "keepdim") for k in call.keywords):
         return False
-    if name in CONTAINER_METHODS or name in facts.program.methods:
+    if name in CONTAINER_METHODS or name in facts.program.other_methods:
         return True
-    return kind.is_unknown and (name in NUMPY_METHODS or name in COMMON_METHODS)
+    return kind.is_unknown and (
+        name in NUMPY_METHODS or name in COMMON_METHODS or name in facts.program.methods
+    )
+
+
+def _may_be_model(facts: Facts, call: ast.Call, receiver: ast.expr) -> bool:
+    """For the casts, such as `half`, that a tensor keeps and a cell lacks."""
+    if last_name(call) not in _CASTS or not facts.kind(receiver).is_unknown:
+        return False
+    variable = facts.scopes.variable(receiver) if isinstance(receiver, ast.Name) else None
+    is_called = variable is not None and any(map(facts.tree.call_of, variable.loads))
+    is_built = isinstance(receiver, ast.Call) and not facts.handles_tensors(call)
+    is_statement = isinstance(facts.tree.parent[call], ast.Expr)
+    return is_called or is_built or is_statement or bool(_MODEL_NAME.search(last_name(receiver)))
 
 
 def _is_plainly_not_torch(facts: Facts, call: ast.Call, name: str) -> bool:
@@ -125,6 +141,8 @@ def rewrite_method_call(site: Site[ast.Call]) -> Replacement:
         return None
     if row.role is Role.DROPPED:
         return None if is_shared else site.expression(row.plain or "None")
+    if _may_be_model(facts, call, receiver):
+        return apply_row(site, name, row, receiver, plain=False)
     if is_shared:
         return _decide_at_run_time(site, row, receiver)
     return _out_of_place(site, receiver) or apply_row(site, name, row, receiver)

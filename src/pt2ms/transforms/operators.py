@@ -16,6 +16,14 @@ _SHIFTS = {ast.LShift: "lshift", ast.RShift: "rshift"}
 _COMPLEX = {ast.Mult: "mul", ast.Div: "div", ast.MatMult: "matmul", ast.Pow: "tensor_pow"}
 
 
+def _may_be_zero(exponent: ast.expr) -> bool:
+    return (
+        not exponent.value
+        if isinstance(exponent, ast.Constant)
+        else not isinstance(exponent, ast.UnaryOp | ast.BinOp)
+    )
+
+
 @codemod.on(ast.BinOp)
 def fix_binary(site: Site[ast.BinOp]) -> cst.BaseExpression | None:
     facts, node = site.facts, site.node
@@ -27,6 +35,9 @@ def fix_binary(site: Site[ast.BinOp]) -> cst.BaseExpression | None:
             site.replace(node.left, site.at(node.left).wrapped("ms_compat.number"))
         return None
     helper = _SHIFTS.get(operator) or (_COMPLEX.get(operator) if facts.shows_complex_numbers else None)
+    # The gradient of `0 ** 0` is NaN, and a focal loss with `gamma=0` gets there.
+    if operator is ast.Pow and left.tag is Tag.TENSOR and _may_be_zero(node.right):
+        helper = "tensor_pow"
     if helper and Tag.TENSOR in (left.tag, facts.kind(node.right).tag):
         return site.expression(f"ms_compat.{helper}(a, b)", a=node.left, b=node.right)
     return None

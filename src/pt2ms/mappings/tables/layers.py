@@ -39,7 +39,7 @@ ROWS = {
     **_plain_or_helper(
         "Linear",
         "nn.Linear",
-        "(in_features, out_features, bias: bool = ...) -> nn.Linear",
+        "(in_features: positive, out_features: positive, bias: bool = ...) -> nn.Linear",
     ),
     **_plain_or_helper(
         "GroupNorm",

@@ -71,7 +71,7 @@ def _has_no_gradient(facts: Facts, node: ast.expr) -> bool:
 
 
 def _are_alike(facts: Facts, node: ast.expr) -> bool:
-    """False where the source shows tensors of different dtypes, or one that may be a placeholder like `[]`."""
+    """False where the source shows tensors of different dtypes, or makes an empty one to join to."""
     items = getattr(node, "elts", ())
     if len({facts.kind(item).trait for item in items}) > 1:
         return False
@@ -84,9 +84,28 @@ def _is_empty_tensor(call: ast.Call) -> bool:
     return sizes in ([], ["[]"], ["(0,)"]) or (sizes == ["0"] and last_name(call) != "tensor")
 
 
+def _may_be_zero(facts: Facts, node: ast.expr, steps: int = 4) -> bool:
+    """Whether a size is rounded down from another, as in `channels // reduction`."""
+    values = [node]
+    if isinstance(node, ast.Name):
+        values = [v for b in facts.scopes.reaching(node) if (v := facts.scopes.assigned_value(b))]
+    elif isinstance(node, ast.Attribute):
+        stores = facts.tree.attributes[node.attr]
+        values = [v for s in stores if isinstance(s.ctx, ast.Store) and (v := facts.scopes.assigned_value(s))]
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        values = [node.left, node.right]
+    else:
+        return isinstance(getattr(node, "op", None), ast.FloorDiv) or last_name(node) in ("int", "round")
+    return steps > 0 and any(_may_be_zero(facts, value, steps - 1) for value in values)
+
+
 def _holds(facts: Facts, guard: str, value: ast.expr | str, is_first: bool) -> bool:
     if isinstance(value, str):
-        return guard == value or guard in ("floating", "numeric") or (guard == "bool" and value == "False")
+        return (
+            guard == value
+            or guard in ("floating", "numeric", "positive")
+            or (guard == "bool" and value == "False")
+        )
     if guard in _KIND_GUARDS:
         kind = facts.kind(value)
         if guard == "Tensor" and is_first:  # PyTorch takes nothing else there, as a rule.
@@ -103,6 +122,8 @@ def _holds(facts: Facts, guard: str, value: ast.expr | str, is_first: bool) -> b
         return kind.trait != "mask" and (guard == "numeric" or kind.trait != "integers")
     if guard == "created":
         return _is_created(facts, value)
+    if guard == "positive":
+        return not _may_be_zero(facts, value)
     if guard == "constant":
         return _has_no_gradient(facts, value)
     if guard == "alike":

@@ -13,5 +13,7 @@ IN_PLACE_HELPERS: dict[type[ast.operator], str] = {
     ast.BitAnd: "iand",
     ast.BitOr: "ior",
     ast.BitXor: "ixor",
+    ast.LShift: "ilshift",
+    ast.RShift: "irshift",
     ast.MatMult: "imatmul",
 }

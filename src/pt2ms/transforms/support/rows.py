@@ -17,6 +17,7 @@ from pt2ms.transforms.support.fitting import choose_form
 from pt2ms.transforms.support.unseen_writes import without_unseen_write
 
 NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+_PYTHON_DTYPES = {"bool": "mindspore.bool_", "int": "mindspore.int64", "float": "mindspore.float64"}
 _TAKE_ARRAYS = ("from_numpy", "tensor", "Tensor", "asarray")
 
 
@@ -27,6 +28,9 @@ def normalized(site: Site[ast.Call], row: Row, receiver: ast.expr | None = None)
     for argument in arguments_of(site.node):
         if takes_tensors and argument.keyword in NUMPY_KEYWORDS:
             argument = argument._replace(keyword=NUMPY_KEYWORDS[argument.keyword])
+        dtype = _PYTHON_DTYPES.get(getattr(argument.value, "id", ""))
+        if dtype and argument.keyword == "dtype" and receiver is None:
+            argument = argument._replace(value=site.code(dtype))
         if not (takes_tensors and argument.keyword == "out"):
             arguments.append(argument)
     return without_unseen_write(site, row, arguments)
