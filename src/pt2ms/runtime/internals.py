@@ -208,7 +208,7 @@ def _renew(tensor: Any, contents: Any) -> None:
     info, is_leaf = tensor.param_info, _is_tracked_leaf(tensor)
     old = mindspore.Tensor(0)
     _swap_tensor_impl(tensor, old)
-    TensorPy.__setstate__(tensor, TensorPy.__getstate__(mindspore.Tensor(0)))  # A swap is not seen by kernels.
+    TensorPy.__setstate__(tensor, TensorPy.__getstate__(mindspore.Tensor(0)))  # Kernels miss a swap.
     tensor.assign_value(contents)
     if info is not None:
         tensor.param_info = info

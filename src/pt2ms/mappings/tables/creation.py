@@ -57,12 +57,11 @@ def _typed(helper: str, dtype: str, plain: str | None = None) -> Row:
 
 ROWS = {
     "torch.tensor": call(
-        f"(data: literal | number | bool, dtype=..., *, {_OPTIONS}) -> mindspore.tensor(data, dtype=dtype)",
+        f"(data: literal | number | bool, dtype=..., *, {_OPTIONS}) -> mindspore.tensor(data, dtype=dtype)"
+        " when real",
         helper="tensor",
     ),
-    "torch.scalar_tensor": call(
-        f"(s: number, *, dtype=mindspore.float32, {_OPTIONS}) -> mindspore.tensor(s, dtype=dtype)"
-    ),
+    "torch.scalar_tensor": call(helper="scalar_tensor"),
     "torch.as_tensor": call(
         "(data: literal | number, dtype=..., device=...) -> mindspore.tensor(data, dtype=dtype)",
         helper="as_tensor",

@@ -49,9 +49,8 @@ ROWS = {
     " torch.mps.synchronize torch.cpu.synchronize": call(
         "(device=...) -> mindspore.runtime.synchronize()", helper="synchronize", returns="object"
     ),
-    "torch.cuda.empty_cache torch.accelerator.empty_cache torch.mps.empty_cache torch.cuda.ipc_collect": dropped(
-        "MindSpore manages its memory pool itself"
-    ),
+    "torch.cuda.empty_cache torch.accelerator.empty_cache torch.mps.empty_cache"
+    " torch.cuda.ipc_collect": dropped("MindSpore manages its memory pool itself"),
     **{
         f"torch.cuda.{name}": call(f"(device=...) -> mindspore.runtime.{name}()", returns="int")
         for name in _MEMORY.split()
@@ -79,9 +78,8 @@ ROWS = {
     "torch.backends.cudnn.flags torch.backends.cuda.sdp_kernel torch.backends.mkldnn.flags": dropped(
         _NO_SUCH_BACKEND, "contextlib.nullcontext()"
     ),
-    "torch.backends.cudnn.* torch.backends.cuda.* torch.backends.mkldnn.* torch.backends.opt_einsum.*": dropped(
-        _NO_SUCH_BACKEND, "False"
-    ),
+    "torch.backends.cudnn.* torch.backends.cuda.* torch.backends.mkldnn.*"
+    " torch.backends.opt_einsum.*": dropped(_NO_SUCH_BACKEND, "False"),
     "torch.set_float32_matmul_precision torch.set_flush_denormal": dropped("MindSpore chooses the precision"),
     "torch.get_float32_matmul_precision": dropped("MindSpore chooses the precision", "'highest'"),
     "torch.set_num_threads torch.set_num_interop_threads": dropped("MindSpore sizes its own thread pools"),

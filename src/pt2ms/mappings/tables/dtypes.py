@@ -74,8 +74,10 @@ ROWS = {
     },
     **{f"Tensor.{name}": _to_whole(name, returns) for name, returns in _WHOLE_CASTS.items()},
     "Tensor.char": call(helper="to_char", returns="integers"),
-    "Tensor.cfloat": call("(self) -> self.to(mindspore.complex64)", returns="complex"),
-    "Tensor.cdouble": call("(self) -> self.to(mindspore.complex128)", returns="complex"),
+    "Tensor.cfloat": call("(self, *, memory_format=...) -> self.to(mindspore.complex64)", returns="complex"),
+    "Tensor.cdouble": call(
+        "(self, *, memory_format=...) -> self.to(mindspore.complex128)", returns="complex"
+    ),
     "Tensor.to": call(
         "(self: constant, dtype: dtype) -> same",
         f"(self, dtype: {_WHOLE}, *, device=..., {_TRANSFER}) -> ops.stop_gradient(self).to(dtype)",

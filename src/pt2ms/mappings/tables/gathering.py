@@ -3,8 +3,9 @@
 from pt2ms.mappings.row import call
 
 _THROUGH_HELPERS = (
-    "take take_along_dim put masked_scatter scatter scatter_add scatter_reduce index_add index_copy index_fill"
-    " index_reduce index_put select_scatter slice_scatter diagonal_scatter diag diag_embed diagflat trace"
+    "take take_along_dim put masked_scatter scatter scatter_add scatter_reduce index_add index_copy"
+    " index_fill index_reduce index_put select_scatter slice_scatter diagonal_scatter"
+    " diag diag_embed diagflat trace"
 )
 
 ROWS = {

@@ -5,7 +5,8 @@ from pt2ms.mappings.row import attribute, call, unsupported
 ROWS = {
     "Tensor.shape": attribute(returns="shape"),
     "Tensor.ndim": attribute(returns="int"),
-    "Tensor.data Tensor.T Tensor.mT Tensor.H Tensor.mH": attribute(returns="view"),
+    "Tensor.data": attribute(store="ms_compat.set_data(self, value)", returns="view"),
+    "Tensor.T Tensor.mT Tensor.H Tensor.mH": attribute(returns="view"),
     "Tensor.size": call(
         "(self) -> self.shape", "(self, dim) -> self.shape[dim]", helper="size", returns="shape"
     ),
@@ -75,8 +76,7 @@ ROWS = {
     "torch.broadcast_shapes": call(helper="broadcast_shapes", returns="shape"),
     **{f"torch.atleast_{rank}d": call(helper=f"atleast_{rank}d", returns="unknown") for rank in (1, 2, 3)},
     # Parts
-    "Tensor.narrow": call("(self, dim, start: 0 | 1, length: int) -> same", helper="narrow", returns="view"),
-    "torch.narrow": call(helper="narrow", returns="view"),
+    "Tensor.narrow torch.narrow": call(helper="narrow", returns="view"),
     "Tensor.select torch.select": call(
         "(input, dim: 0, index: int) -> input[index]",
         "(input, dim: 1, index: int) -> input[:, index]",
@@ -88,12 +88,13 @@ ROWS = {
     "Tensor.as_strided torch.as_strided": call(helper="as_strided", returns="view"),
     # The same elements in another order, or several times
     "Tensor.flip": call(
-        "(self, dims: tuple | list) -> same", "(self, *dims: int) -> self.flip(dims)", helper="flip"
+        "(self, dims: tuple | list) -> same when nonempty",
+        "(self, *dims: int) -> self.flip(dims) when nonempty",
+        helper="flip",
     ),
-    "torch.flip": call("(input, dims) -> mint.flip", helper="flip"),
-    "Tensor.fliplr Tensor.flipud": call("(self) -> same"),
-    "torch.fliplr": call("(input) -> ops.fliplr"),
-    "torch.flipud": call("(input) -> ops.flipud"),
+    "torch.flip": call("(input, dims) -> mint.flip when nonempty", helper="flip"),
+    "Tensor.fliplr torch.fliplr": call("(input) -> ms_compat.flip(input, 1)"),
+    "Tensor.flipud torch.flipud": call("(input) -> ms_compat.flip(input, 0)"),
     "Tensor.roll torch.roll": call(helper="roll"),
     "Tensor.rot90 torch.rot90": call(helper="rot90"),
     "Tensor.repeat": call(
@@ -120,7 +121,7 @@ ROWS = {
     "torch.dstack": call(helper="dstack"),
     "torch.column_stack": call(helper="column_stack"),
     "torch.block_diag": call(helper="block_diag"),
-    "torch.meshgrid": call("(*tensors, indexing=...) -> mint.meshgrid", helper="meshgrid", returns="views"),
+    "torch.meshgrid": call("(*tensors, indexing=...) -> mint.meshgrid", returns="views"),
     "torch.cartesian_prod": call(helper="cartesian_prod"),
     "torch.combinations": call(helper="combinations"),
     # Splitting
@@ -130,7 +131,8 @@ ROWS = {
         returns="views",
     ),
     "torch.split": call(
-        "(tensor, split_size_or_sections: int | literal, dim=...) -> ops.split(tensor, split_size_or_sections, dim)",
+        "(tensor, split_size_or_sections: int | literal, dim=...)"
+        " -> ops.split(tensor, split_size_or_sections, dim)",
         helper="split",
         returns="views",
     ),
@@ -148,6 +150,9 @@ ROWS = {
     "torch.unbind": call("(input, dim=...) -> ops.unbind", returns="views"),
     **{
         f"Tensor.{name} torch.{name}": call(helper=name, returns="views")
-        for name in ("tensor_split", "hsplit", "vsplit", "dsplit")
+        for name in ("tensor_split", "hsplit")
     },
+    "Tensor.vsplit Tensor.dsplit": call("(self, indices_or_sections) -> same", returns="views"),
+    "torch.vsplit": call("(input, indices_or_sections) -> ops.vsplit", returns="views"),
+    "torch.dsplit": call("(input, indices_or_sections) -> ops.dsplit", returns="views"),
 }

@@ -13,7 +13,7 @@ from pt2ms.runtime.tensor.arithmetic import div, floor_divide, mul, tensor_pow
 from pt2ms.runtime.tensor.dtypes import _cast, can_cast
 from pt2ms.runtime.tensor.logic import lshift, rshift
 from pt2ms.runtime.tensor.products import matmul
-from pt2ms.runtime.tensor.promotion import _promoted
+from pt2ms.runtime.tensor.promotion import _is_exact, _promoted
 from pt2ms.runtime.tensor.writes import _before_write, _store, write
 
 
@@ -27,7 +27,7 @@ def _computed(operation: Callable[..., Tensor], target: Tensor, *args: Any, **kw
         raise RuntimeError(f"a result of type {result.dtype} cannot be written to a tensor of {target.dtype}")
     if result.shape != target.shape:
         raise RuntimeError(f"a result of shape {result.shape} cannot be written to shape {target.shape}")
-    return _cast(result, target.dtype)
+    return _cast(ops.stop_gradient(result) if _is_exact(result) else result, target.dtype)
 
 
 def _augmenting(
@@ -74,7 +74,10 @@ def _minus(input: Tensor, other: Any) -> Tensor:
 
 def imatmul(target: Any, other: Any) -> Any:
     """PyTorch's `@=` makes a new tensor, where NumPy's does not."""
-    return matmul(target, other) if isinstance(target, Tensor) else operator.imatmul(target, other)
+    if isinstance(target, Tensor):
+        return matmul(target, other)
+    target @= other
+    return target
 
 
 iadd = _augmenting(operator.iadd, _plus)

@@ -5,17 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import mindspore
-from mindspore import Tensor, nn
+from mindspore import Tensor, ops
 
 from pt2ms.runtime.internals import _COMPILING
 from pt2ms.runtime.nn.cells import cast_cell
+from pt2ms.runtime.tensor.devices import _cell_without
 from pt2ms.runtime.tensor.dtypes import _as_dtype, _cast, _copied
 from pt2ms.runtime.tensor.typed_tensors import _TYPED_TENSORS
-
-
-def _lacks_own(value: Any, method: str) -> bool:
-    """Whether it is a cell whose class does not define the method."""
-    return isinstance(value, nn.Cell) and getattr(type(value), method, None) is getattr(nn.Cell, method, None)
 
 
 def _dtype_among(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -34,19 +30,16 @@ def to(self: Any, *args: Any, **kwargs: Any) -> Any:
         return _copied(result) if kwargs.get("copy") else result
     if _COMPILING:  # @jit.cond: True
         return self
-    owner = self.__self__ if isinstance(self, super) else self
-    if (owner is not self and isinstance(owner, nn.Cell) and self.to.__func__ is nn.Cell.to) or _lacks_own(
-        self, "to"
-    ):
-        dtype = _dtype_among(args, kwargs)
-        return owner if dtype is None else cast_cell(owner, dtype)
-    return self.to(*args, **kwargs)
+    cell = _cell_without(self, "to")
+    if cell is None:
+        return self.to(*args, **kwargs)
+    dtype = _dtype_among(args, kwargs)
+    return cell if dtype is None else cast_cell(cell, dtype)
 
 
+@ops.constexpr(check=False)
 def _named_dtype(kind: Any) -> Any:
     """The dtype that a typed tensor class, or its name, stands for."""
-    if _COMPILING:  # @jit.cond: True
-        return kind
     if isinstance(kind, str):
         for known in _TYPED_TENSORS:
             if kind.rpartition(".")[2] == known.__name__:
@@ -59,8 +52,9 @@ def tensor_type(self: Any, dtype: Any = None, non_blocking: bool = False) -> Any
     """MindSpore's `type` knows neither the typed tensor classes nor their names, and a Cell has none."""
     if isinstance(self, Tensor):
         return _type_name(self.dtype) if dtype is None else _cast(self, _named_dtype(dtype))
-    if _lacks_own(self, "type"):
-        return cast_cell(self, _named_dtype(dtype), floats_only=False)
+    cell = _cell_without(self, "type")
+    if cell is not None:
+        return cast_cell(cell, _named_dtype(dtype), floats_only=False)
     return self.type() if dtype is None else self.type(dtype)
 
 
@@ -73,7 +67,8 @@ def _type_name(dtype: Any) -> str:
 def _cast_method(value: Any, method: str, dtype: Any) -> Any:
     if isinstance(value, Tensor):
         return _cast(value, dtype)
-    return cast_cell(value, dtype) if _lacks_own(value, method) else getattr(value, method)()
+    cell = _cell_without(value, method)
+    return getattr(value, method)() if cell is None else cast_cell(cell, dtype)
 
 
 def to_float(self: Any, memory_format: Any = None) -> Any:

@@ -73,7 +73,7 @@ def _unwrapped(data: Any, dtypes: set[Any]) -> Any:
 
 
 def tensor(data: Any, dtype: Any = None, **options: Any) -> Tensor:
-    """`mindspore.tensor` shares memory and history with a tensor, and infers other dtypes from NumPy values."""
+    """`mindspore.tensor` shares a tensor's memory and history, and infers other dtypes from NumPy values."""
     dtype = _as_dtype(dtype)
     if _COMPILING:  # @jit.cond: True
         return ops.stop_gradient(_cast(data, dtype)) if isinstance(data, Tensor) else Tensor(data, dtype)
@@ -98,7 +98,7 @@ def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
 
 
 def asarray(obj: Any, *, dtype: Any = None, copy: bool | None = None, **options: Any) -> Tensor:
-    """MindSpore's `asarray` narrows 64-bit types."""
+    """`ops` and `mint` have no `asarray`."""
     values = as_tensor(obj, dtype)
     return _created(_copied(values) if copy else values, **options)
 
@@ -110,14 +110,16 @@ def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, **o
 
 def full(size: Any, fill_value: Any, *, dtype: Any = None, **options: Any) -> Tensor:
     """`ops.full` gives int64 whatever the value is, and takes no `device` or `requires_grad`."""
-    if isinstance(fill_value, Tensor):
-        fill_value = fill_value.item()
+    fill_value = _plain_number(fill_value)
     dtype = _common_dtype(fill_value) if dtype is None else _as_dtype(dtype)
-    if _COMPILING:  # @jit.cond: True
-        return ops.full(_sizes((size,)), fill_value, dtype=dtype)
-    value = _from_array(fill_value, dtype)
-    shape = _sizes((size,))
-    return _created(_copied(value.broadcast_to(shape)) if shape else value, **options)
+    computed = mindspore.float32 if dtype == mindspore.bfloat16 else dtype  # `ops.full` lacks that type.
+    values = ops.full(_sizes((size,)), fill_value, dtype=computed)
+    return _created(_cast(values, dtype), **options)
+
+
+def scalar_tensor(s: Any, *, dtype: Any = None, **options: Any) -> Tensor:
+    """MindSpore has no `scalar_tensor`."""
+    return full((), s, dtype=_dtype_or_default(dtype), **options)
 
 
 def zeros(*sizes: Any, size: Any = None, dtype: Any = None, **options: Any) -> Tensor:
@@ -181,7 +183,7 @@ def new_tensor(self: Tensor, data: Any, dtype: Any = None, **options: Any) -> Te
 
 
 def _plain_number(value: Any) -> Any:
-    return value if isinstance(value, (int, float)) else value.item()
+    return value if isinstance(value, (int, float, complex)) else value.item()
 
 
 @ops.constexpr(check=False)
@@ -214,7 +216,7 @@ def tensor_range(start: Any, end: Any, step: Any = 1, *, dtype: Any = None, **op
 
 @ops.constexpr(check=False)
 def _evenly_spaced(start: float, end: float, steps: int, base: float | None, dtype: Any) -> Tensor:
-    if not (dtype.is_floating_point or dtype.is_complex) and base is None:
+    if not (dtype.is_floating_point or dtype.is_complex):
         start, end = int(start), int(end)
     points = np.linspace(start, end, steps)
     return _from_array(points if base is None else float(base) ** points, dtype)

@@ -1,4 +1,4 @@
-"""Devices. MindSpore runs a process on one device, chosen by `mindspore.set_device`, and places tensors itself."""
+"""Devices. A MindSpore process runs on one, chosen by `mindspore.set_device`, and places tensors itself."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, nn
 
-from pt2ms.runtime.dispatch import tensor_method
+from pt2ms.runtime.dispatch import _own_method, tensor_method
 
 _PYTORCH_DEVICE_TYPES = {"CPU": "cpu", "GPU": "cuda", "Ascend": "npu"}
 
@@ -93,10 +93,17 @@ def current_accelerator(check_available: bool = False) -> device | None:
     return get_default_device() if has_accelerator() else None
 
 
+def _cell_without(receiver: Any, method: str) -> Any:
+    """The cell that the receiver is, or is the `super()` of, unless a user's class gives it the method."""
+    cell = getattr(receiver, "__self__", None) if isinstance(receiver, super) else receiver
+    return cell if isinstance(cell, nn.Cell) and _own_method(receiver, method) is None else None
+
+
 def _stay(value: Any, method: str, *args: Any, **kwargs: Any) -> Any:
-    if isinstance(value, Tensor) or (isinstance(value, nn.Cell) and not hasattr(value, method)):
+    if isinstance(value, Tensor):
         return value
-    return getattr(value, method)(*args, **kwargs)
+    cell = _cell_without(value, method)
+    return getattr(value, method)(*args, **kwargs) if cell is None else cell
 
 
 def cuda(self: Any, *args: Any, **kwargs: Any) -> Any:

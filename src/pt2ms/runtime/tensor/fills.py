@@ -11,7 +11,7 @@ import numpy as np
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
-from pt2ms.runtime.internals import _is_tracked, _is_tracked_leaf, _strided_view
+from pt2ms.runtime.internals import _is_closure_input, _is_tracked, _is_tracked_leaf, _renew, _strided_view
 from pt2ms.runtime.tensor.creation import _sizes, zeros
 from pt2ms.runtime.tensor.dtypes import finfo, iinfo
 from pt2ms.runtime.tensor.indexing import setitem
@@ -130,12 +130,29 @@ def random_(self: Tensor, *bounds: Any, to: Any = None, generator: Any = None) -
     return write(self, randint(low, high, self.shape, generator=generator))
 
 
+def set_data(self: Any, value: Any) -> None:
+    """After `x.data = ...` with another shape or dtype, MindSpore's kernels may still use the old ones."""
+    if not isinstance(self, Tensor) or (value.shape, value.dtype) == (self.shape, self.dtype):
+        self.data = value
+    elif not (_is_tracked(self) and _is_closure_input(self)):
+        _renew(self, value.data)
+    else:
+        old, self.data = self.data, value  # A new tensor would not be the one that is being differentiated.
+        probe = ops.ZerosLike()(self)
+        if (probe.shape, probe.dtype) != (value.shape, value.dtype):
+            self.data = old
+            raise NotImplementedError(
+                "MindSpore cannot change the shape of an input that it is differentiating: "
+                "use the method without an underscore, and keep its result"
+            )
+
+
 def _become(tensor: Tensor, viewing: Callable[[Tensor], Tensor]) -> Tensor:
     """Turn the tensor into a view of itself."""
     if _is_tracked(tensor) and not _is_tracked_leaf(tensor):
-        tensor.assign_value(viewing(Tensor(tensor)))  # Another identity keeps the old shape for backward.
+        _renew(tensor, viewing(Tensor(tensor)))  # Another identity keeps the old shape for backward.
     else:
-        tensor.data = viewing(tensor.data)
+        set_data(tensor, viewing(tensor.data))
     return tensor
 
 
@@ -198,10 +215,10 @@ def resize_as_(input: Tensor, the_template: Tensor, *, memory_format: Any = None
 def set_(
     self: Tensor, source: Any = None, storage_offset: int = 0, size: Any = None, stride: Any = None
 ) -> Tensor:
-    """MindSpore's `set_` cannot be called without a source, or on a Parameter."""
+    """After MindSpore's `set_`, kernels may still use the old shape."""
     if size is not None and stride is None:
         stride = [math.prod(size[axis + 1 :]) for axis in range(len(size))]
     if size is not None:
         source = as_strided(source, size, stride, source.storage_offset() + storage_offset)
-    self.data = zeros(0, dtype=self.dtype) if source is None else source.data
+    set_data(self, zeros(0, dtype=self.dtype) if source is None else source)
     return self

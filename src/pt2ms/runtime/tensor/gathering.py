@@ -52,7 +52,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
 
 @tensor_method("take")
 def take(input: Tensor, index: Tensor) -> Tensor:
-    """MindSpore's `take` clips an index that is out of range, and its function has no CPU kernel."""
+    """`ops.take` has no CPU kernel."""
     return getitem(input.reshape(-1), index.reshape(-1)).reshape(index.shape)
 
 
@@ -93,6 +93,8 @@ def _reduce_at(input: Tensor, positions: Tensor, source: Any, reduce: str, inclu
     """A copy of the input in which each position holds the reduction of what was sent there."""
     if positions.size == 0:
         return _copied(input)
+    if input.dtype == mindspore.bool_:
+        return _reduce_at(input.long(), positions, source, reduce, include_self).bool()
     source, positions = _fitted(source, positions.shape, input.dtype).reshape(-1), positions.reshape(-1)
     sent = _put(ops.zeros_like(input, dtype=mindspore.int64), positions, 1, True)
     counted = ops.ones_like(sent).bool() if include_self else sent == 0
@@ -187,7 +189,7 @@ def index_reduce(
 
 @tensor_method("index_put")
 def index_put(input: Tensor, indices: Any, values: Tensor, accumulate: bool = False) -> Tensor:
-    """MindSpore's `index_put` takes only 1-D integer indices and values."""
+    """MindSpore's `index_put` refuses masks."""
     return _put(input, _selected_positions(input, _entries(tuple(indices))), values, accumulate)
 
 
@@ -199,7 +201,7 @@ def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) 
 
 @tensor_method("select_scatter")
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
-    """MindSpore's version calls `dim` `axis`, and refuses a source of another dtype."""
+    """MindSpore's version has no keyword `dim`."""
     return _put(input, select(_numbered(input), dim, index), src)
 
 
@@ -207,7 +209,7 @@ def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
 def slice_scatter(
     input: Tensor, src: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1
 ) -> Tensor:
-    """MindSpore's version calls `dim` `axis`, and refuses a source of another dtype."""
+    """MindSpore's version has no keyword `dim`."""
     part = (slice(None),) * _axis(dim, input.ndim) + (slice(start, end, step),)
     return _put(input, getitem(_numbered(input), part), src)
 
@@ -226,7 +228,7 @@ def diagonal_scatter(input: Tensor, src: Any, offset: int = 0, dim1: int = 0, di
 
 @tensor_method("diag_embed")
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
-    """`ops.diag_embed` multiplies by a mask, which turns an infinity into NaN."""
+    """MindSpore tensors have no `diag_embed`, and `ops.diag_embed` refuses booleans."""
     side = input.shape[-1] + abs(offset)
     matrices = ops.zeros((*input.shape[:-1], side, side), input.dtype)
     return diagonal_scatter(matrices, input, offset, -2, -1).movedim((-2, -1), (dim1, dim2))
@@ -246,5 +248,5 @@ def diagflat(input: Tensor, offset: int = 0) -> Tensor:
 
 @tensor_method("trace")
 def trace(input: Tensor) -> Tensor:
-    """MindSpore's `trace` does not widen small integers."""
+    """`ops.trace` does not widen small integers."""
     return ops.diagonal(input if input.is_floating_point() or input.is_complex() else input.long()).sum()

@@ -57,7 +57,7 @@ def getitem(container: Any, index: Any) -> Any:
 
 
 def setitem(container: Any, index: Any, value: Any) -> None:
-    """MindSpore's item assignment misses views, `.data` and NumPy arrays, and reaches copies it should not."""
+    """MindSpore's item assignment misses views and `.data`, and writes through what should be copies."""
     if not isinstance(container, Tensor):
         container[_foreign_index(container, index)] = value
         return
@@ -67,12 +67,24 @@ def setitem(container: Any, index: Any, value: Any) -> None:
         container.copy_(changed)
         return
     entries = _entries(index)
-    if not (_is_tracked(container) or _is_tracked(value) or any(isinstance(e, Tensor) for e in entries)):
-        write(_apply_slices(container.data, entries)[0], value)
+    if not any(isinstance(entry, (Tensor, bool)) for entry in entries):
+        _assign_slices(container, entries, value)
     elif len(entries) == 1 and _is_whole_mask(entries[0], container) and _is_scalar(value):
-        write(container, ops.where(entries[0], _fitted(value, container.shape, container.dtype), container))
+        write(container, ops.where(entries[0], _fitted(value, (), container.dtype), container))
     else:
         write(container, _put(container, _selected_positions(container, entries), value))
+
+
+def _assign_slices(tensor: Tensor, entries: list[Any], value: Any) -> None:
+    part, _ = _apply_slices(tensor.data, entries)
+    if part.size == 0 or not (_is_tracked(tensor) or _is_tracked(value)):
+        write(part, value)
+    elif part.size == tensor.size:
+        write(tensor, _fitted(value, part.shape, part.dtype).reshape(tensor.shape))
+    else:
+        changed = _copied(tensor)
+        changed[tuple(entries)] = _fitted(value, part.shape, part.dtype)
+        write(tensor, changed)
 
 
 def update(container: Any, index: Any, operation: Callable[[Any, Any], Any], value: Any) -> None:
@@ -113,7 +125,7 @@ def _entries(index: Any) -> list[Any]:
 
 
 def _axes_taken(entry: Any) -> int:
-    if entry is None or entry is Ellipsis or isinstance(entry, bool):
+    if entry is None or _is_ellipsis(entry) or isinstance(entry, bool):
         return 0
     return entry.ndim if isinstance(entry, Tensor) and entry.dtype == mindspore.bool_ else 1
 
@@ -246,6 +258,11 @@ def _compiled_getitem(tensor: Tensor, index: Any) -> Tensor:
         else:
             rest += (entry,)
         axis += (
-            tensor.ndim - sum([_axes_taken(e) for e in index]) if entry is Ellipsis else _axes_taken(entry)
+            tensor.ndim - sum([_axes_taken(e) for e in index]) if _is_ellipsis(entry) else _axes_taken(entry)
         )
     return tensor[rest]
+
+
+def _is_ellipsis(entry: Any) -> bool:
+    """Graph mode cannot ask `is Ellipsis`."""
+    return entry is not None and not isinstance(entry, (int, slice, list, tuple, Tensor))

@@ -92,7 +92,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> Any:
 
 @tensor_method("tensor_split")
 def tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
-    """MindSpore's `tensor_split` takes no tensor of indices, and differs on empty parts."""
+    """MindSpore's `tensor_split` takes no tensor of indices."""
     axis = _axis(dim, input.ndim)
     cuts = indices_or_sections.tolist() if isinstance(indices_or_sections, Tensor) else indices_or_sections
     if not isinstance(cuts, (tuple, list)):
@@ -107,33 +107,15 @@ def hsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
     return tensor_split(input, indices_or_sections, min(input.ndim - 1, 1))
 
 
-@tensor_method("vsplit")
-def vsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
-    """MindSpore's `vsplit` has the faults of its `tensor_split`."""
-    return tensor_split(input, indices_or_sections, 0)
-
-
-@tensor_method("dsplit")
-def dsplit(input: Tensor, indices_or_sections: Any) -> tuple[Tensor, ...]:
-    """MindSpore's `dsplit` has the faults of its `tensor_split`."""
-    return tensor_split(input, indices_or_sections, 2)
-
-
-def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
-    """`mint.meshgrid` refuses 0-d tensors."""
-    vectors = tensors[0] if isinstance(tensors[0], (tuple, list)) else tensors
-    return tuple(mint.meshgrid([each.reshape(-1) for each in vectors], indexing=indexing or "ij"))
-
-
 def cartesian_prod(*tensors: Tensor) -> Tensor:
     """`ops.cartesian_prod` gives a column for a single tensor."""
     if len(tensors) == 1:
         return tensors[0]
-    return ops.stack([grid.reshape(-1) for grid in meshgrid(tensors)], 1)
+    return ops.stack([grid.reshape(-1) for grid in mint.meshgrid(tensors)], 1)
 
 
 def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
-    """`ops.combinations` has no gradient."""
+    """`ops.combinations` differs where there are too few elements to choose from."""
     if r == 0:
         return ops.zeros((0,), input.dtype)
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
@@ -144,7 +126,7 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
 def repeat_interleave(
     input: Tensor, repeats: Any = None, dim: int | None = None, *, output_size: Any = None
 ) -> Tensor:
-    """MindSpore's version refuses booleans, counts of zero, and counts without an input."""
+    """MindSpore's version refuses booleans."""
     if repeats is None:
         return Tensor(np.repeat(np.arange(input.size), input.asnumpy())).to(input.dtype)
     source = input.reshape(-1) if dim is None or input.ndim == 0 else input

@@ -65,7 +65,8 @@ def is_contiguous(self: Tensor, memory_format: Any = None) -> bool:
     """MindSpore has no memory formats."""
     if memory_format not in ("channels_last", "channels_last_3d"):
         return bool(self.is_contiguous())
-    return self.ndim == (4 if memory_format == "channels_last" else 5) and self.movedim(1, -1).is_contiguous()
+    rank = 4 if memory_format == "channels_last" else 5
+    return bool(self.ndim == rank and self.movedim(1, -1).is_contiguous())
 
 
 @tensor_method("view")
@@ -120,8 +121,12 @@ def expand(self: Tensor, *sizes: Any, size: Any = None, implicit: bool = False) 
 
 @tensor_method("tile")
 def tile(input: Tensor, *counts: Any, dims: Any = None) -> Tensor:
-    """MindSpore's `tile` refuses a list."""
+    """MindSpore's `tile` refuses a list of counts, and an empty tensor."""
     repeats = _sizes(counts, dims)
+    if input.size == 0:
+        rank = max(input.ndim, len(repeats))
+        shape, repeats = ((1,) * rank + input.shape)[-rank:], ((1,) * rank + repeats)[-rank:]
+        return input.reshape(tuple([n * count for n, count in zip(shape, repeats)]))
     if input.dtype == mindspore.bfloat16:
         return input.float().tile(repeats).bfloat16()
     return input.tile(repeats)
@@ -155,7 +160,7 @@ def select(input: Tensor, dim: int, index: Any) -> Tensor:
 
 @tensor_method("flip")
 def flip(input: Tensor, *axes: Any, dims: Any = None) -> Tensor:
-    """MindSpore's `flip` takes its axes only as a sequence, which cannot be empty."""
+    """MindSpore's `flip` takes its axes only as a sequence, and ends the process on an empty tensor."""
     axes = _sizes(axes, dims)
     return input.flip(axes) if axes and input.ndim and input.size else _copied(input)
 
@@ -244,7 +249,7 @@ def atleast_3d(*tensors: Any) -> Any:
 
 def broadcast_shapes(*shapes: Any) -> tuple[int, ...]:
     """MindSpore has no `broadcast_shapes`."""
-    return _joint_shape(tuple([_sizes((shape,)) for shape in shapes]))
+    return tuple(_joint_shape(tuple([_sizes((shape,)) for shape in shapes])))
 
 
 @ops.constexpr(check=False)

@@ -14,6 +14,10 @@ from pt2ms.runtime.tensor.creation import _created, as_tensor, tensor, zeros
 from pt2ms.runtime.tensor.dtypes import _cast
 
 
+def _is_shape(value: Any) -> bool:
+    return isinstance(value, tuple) and not [n for n in value if not isinstance(n, int)]
+
+
 def _sized_or_filled(dtype: Any, arguments: tuple[Any, ...], size: Any = None) -> Tensor:
     """Numbers give a shape, and anything else the contents."""
     if size is not None or len(arguments) != 1:
@@ -24,11 +28,7 @@ def _sized_or_filled(dtype: Any, arguments: tuple[Any, ...], size: Any = None) -
     if isinstance(data, int):
         return zeros(data, dtype=dtype)
     # A shape is a plain tuple in MindSpore. Whole numbers are far likelier a shape than float data.
-    if (
-        isinstance(data, tuple)
-        and dtype in mindspore.dtype.float_type
-        and all([isinstance(n, int) for n in data])
-    ):
+    if _is_shape(data) and dtype in mindspore.dtype.float_type:
         return zeros(data, dtype=dtype)
     if _COMPILING:  # @jit.cond: True
         return tensor(data, dtype)
@@ -133,11 +133,7 @@ _TYPED_TENSORS = (
 @tensor_method("new")
 def new(self: Tensor, *arguments: Any, size: Any = None, device: Any = None) -> Tensor:
     """MindSpore has no `new`."""
-    if (
-        len(arguments) == 1
-        and isinstance(arguments[0], tuple)
-        and all([isinstance(n, int) for n in arguments[0]])
-    ):
+    if len(arguments) == 1 and _is_shape(arguments[0]):
         return zeros(arguments[0], dtype=self.dtype)
     return _sized_or_filled(self.dtype, arguments, size)
 

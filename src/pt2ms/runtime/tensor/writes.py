@@ -58,7 +58,7 @@ def write(target: Tensor, value: Any) -> Tensor:
 
 
 def _before_write(tensor: Tensor, *operands: Any) -> Tensor:
-    """A stand-in for a tensor that is about to be overwritten, in case the operation saves it for backward."""
+    """A stand-in for a tensor that is about to be overwritten, which an operation may save for backward."""
     if _COMPILING:  # @jit.cond: True
         return tensor
     return _copied(tensor) if _is_tracked(tensor) or any(map(_is_tracked, operands)) else tensor
@@ -102,6 +102,8 @@ def _write_with_history(target: Tensor, value: Tensor) -> None:
     sources = list(_view_chain(target))
     sharers = {id(t): t for t in (*sources, *_nearby_sharers(target)) if t is not value or t is target}
     had_history = _is_tracked(target)
+    if had_history and not _is_tracked(value):
+        value = ops.where(Tensor(True), value, target)  # Its views must not come to look detached.
     # An operation may have saved its result for backward, so such memory is left as it is. Other memory
     # may belong to a tensor that cannot be found from here, such as the owner of a `.data`.
     keep_memory = not had_history or any(
@@ -128,11 +130,11 @@ def _write_with_history(target: Tensor, value: Tensor) -> None:
         if history is not None:
             history.data = tensor.data
             tensor.assign_value(history)
-            tensor.keeps_memory = keep_memory
+        tensor.keeps_memory = keep_memory
 
 
 def _after_write(tensor: Tensor, target: Tensor, value: Tensor) -> Tensor | None:
-    """What the tensor holds after the write, computed differentiably; None if it is not touched."""
+    """What the tensor holds after the write, computed differentiably; None if its history still holds."""
     in_step = tensor.is_contiguous() and target.is_contiguous() and tensor.size == target.size
     if tensor is target or (in_step and tensor.storage_offset() == target.storage_offset()):
         return _copied(value.reshape(tensor.shape))
@@ -140,7 +142,7 @@ def _after_write(tensor: Tensor, target: Tensor, value: Tensor) -> Tensor | None
     origin = np.full(max(read.max(), written.max()) + 1, -1)
     origin[written.ravel()] = np.arange(written.size)
     origin = origin[read.ravel()]
-    if origin.max() < 0:
+    if origin.max() < 0 and _is_tracked(tensor):
         return None
     taken = ops.gather(value.reshape(-1), Tensor(origin.clip(0)), 0)
     return _copied(ops.where(Tensor(origin >= 0), taken, tensor.reshape(-1)).reshape(tensor.shape))
@@ -182,12 +184,12 @@ def _nearby_sharers(target: Tensor) -> Iterator[Tensor]:
     for candidate in candidates:
         kind = type(candidate)
         if kind is Tensor:
-            items = (candidate,)
+            items: Any = (candidate,)
         elif kind in (list, tuple, dict):
             items = itertools.islice(candidate.values() if kind is dict else candidate, _SEARCHED_ITEMS)
         else:
             continue
         for item in items:
-            if type(item) is Tensor and item.dtype == target.dtype and item.size and not item.has_init:
-                if _storage_address(item) == address:
-                    yield from _view_chain(item)
+            is_alike = type(item) is Tensor and item.dtype == target.dtype and item.size and not item.has_init
+            if is_alike and _storage_address(item) == address:
+                yield from _view_chain(item)
