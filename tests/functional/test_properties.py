@@ -77,13 +77,16 @@ def adaptive_pooling(draw):
 
 def padding(draw):
     dims, mode = draw.randint(1, 3), draw.choice(["constant", "reflect", "replicate", "circular"])
-    return f"F.pad(x, {draw.sizes(2 * dims, draw.choice([0, -2]), 4)}, {mode!r})", {"x": draw.batch(dims)}
+    widths = draw.sizes(2 * dims, draw.choice([0, -1]), 1 if mode == "circular" else 4)
+    return f"F.pad(x, {widths}, {mode!r})", {"x": draw.array(2, 2, *draw.sizes(dims, 3, 6))}
 
 
 def resizing(draw):
     mode = draw.choice(["nearest", "nearest-exact", "area", "linear", "bilinear", "bicubic", "trilinear"])
     dims = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}.get(mode) or draw.randint(1, 3)
     scale = draw.choice([2, 3, 0.5, 0.7, 1.05, 1.5, 2.1, 1 / 3])
+    if mode == "nearest" and dims != 2 and scale in (1.05, 2.1):
+        scale = 1.5  # There PyTorch's gradient belongs to other samples than its values.
     options = [f"size={draw.sizes(dims, 1, 30 // dims)}" if draw.flag() else f"scale_factor={scale}"]
     if "scale" in options[0] and draw.random() < 0.2:
         options.append("recompute_scale_factor=True")
@@ -136,11 +139,15 @@ def cases(make, count):
     while count:
         code, inputs = make(draw)
         try:
-            load(as_function(code, inputs)).run(**{name: from_numpy(value) for name, value in inputs.items()})
+            outputs = load(as_function(code, inputs)).run(
+                **{name: from_numpy(value) for name, value in inputs.items()}
+            )
         except (RuntimeError, ValueError, NotImplementedError):
             continue
-        count -= 1
-        yield code, inputs
+        first = outputs[0] if isinstance(outputs, tuple) else outputs
+        if first.numel() and not first.isinf().any():  # As from a window that holds only padding.
+            count -= 1
+            yield code, inputs
 
 
 MAKERS = [

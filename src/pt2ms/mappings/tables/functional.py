@@ -156,8 +156,8 @@ _RESAMPLING = {
         helper="interpolate",
     ),
     _spellings("grid_sample"): call(
-        "(input, grid, mode: 'bilinear' | 'nearest' = ..., padding_mode=..., align_corners: bool = ...)"
-        " -> ops.grid_sample",
+        "(input, grid, mode: 'bilinear' = ..., padding_mode: 'zeros' | 'border' = ...,"
+        " align_corners: bool = ...) -> ops.grid_sample",
         helper="grid_sample",
     ),
     **_helpers("pad fold affine_grid upsample_nearest upsample_bilinear"),

@@ -15,7 +15,11 @@ _ratio_any_t = Union[float, tuple[float, ...]]
 
 
 def _repeated(value: Any, count: int) -> tuple[Any, ...]:
-    if isinstance(value, (tuple, list)) or getattr(value, "ndim", 0) > 0 or isinstance(value, (range, str)):
+    if isinstance(value, (tuple, list)):
+        return tuple(value)
+    if value is None or isinstance(value, (int, float)):
+        return (value,) * count
+    if hasattr(value, "__iter__") and getattr(value, "ndim", 1) > 0:
         return tuple(value)
     return (value,) * count
 
@@ -83,11 +87,11 @@ def _built_primitive(kind: Any, *arguments: Any) -> Any:
     return kind(*arguments)
 
 
-def _primitive(kind: Any, *arguments: Any) -> Any:
-    """Building a primitive costs more than running it on a small tensor, so each is built once."""
+def _primitive(kind: Any) -> Any:
+    """The class, but building each primitive once: that costs more than running it on a small tensor."""
     if _COMPILING:  # @jit.cond: True
-        return kind(*arguments)
-    return _built_primitive(kind, *arguments)
+        return kind
+    return functools.partial(_built_primitive, kind)
 
 
 def _from_shapes(function: Callable[..., Any]) -> Any:

@@ -21,6 +21,8 @@ class Layer(nn.Cell):
 
     def __setattr__(self, name: str, value: Any) -> None:
         buffers = self.__dict__.get("_buffers", ())
+        if value is None and name in self.__dict__.get("_params", ()):
+            delattr(self, name)  # Graph mode fails on a None among the parameters.
         if name not in buffers:
             super().__setattr__(name, value)
         elif isinstance(value, (Parameter, nn.Cell)):

@@ -30,6 +30,9 @@ def _label_loss(
     axis, shape = min(log_probabilities.ndim - 1, 1), log_probabilities.shape
     if target.shape != shape[:axis] + shape[axis + 1 :] and (axis == 1 or target.size != 1):
         raise ValueError(f"A target of shape {target.shape} does not suit an input of shape {shape}")
+    if log_probabilities.dtype == mindspore.bfloat16:  # The kernels below lack it.
+        wide = _label_loss(log_probabilities.float(), target, weight, ignore_index, reduction, smoothing)
+        return wide.astype(mindspore.bfloat16)
     if target.size == 0:
         return _reduced_loss(tensor_sum(log_probabilities, axis), reduction)
     target = _in_dtype(target if axis else target.reshape(()), mindspore.int64)

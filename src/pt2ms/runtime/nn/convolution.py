@@ -61,16 +61,17 @@ def _convolve_batch(
     if weight.ndim == 3:
         row, filters = input.unsqueeze(2), weight.unsqueeze(2)
         return _convolve_batch(row, filters, (*widths, 0, 0), (1, *stride), (1, *dilation), groups).squeeze(2)
-    kind = ops.Conv2D if weight.ndim == 4 else ops.Conv3D
+    build = _primitive(ops.Conv2D if weight.ndim == 4 else ops.Conv3D)
     sides = widths[4:] + widths[2:4] + widths[:2]
-    convolve = _primitive(kind, weight.shape[0], weight.shape[2:], 1, "pad", sides, stride, dilation, groups)
+    convolve = build(weight.shape[0], weight.shape[2:], 1, "pad", sides, stride, dilation, groups)
     return convolve(input, weight)
 
 
 def _with_bias(output: Tensor, bias: Tensor | None, dims: int) -> Tensor:
     if bias is None:
         return output
-    if output.ndim == dims + 2 and output.dtype == mindspore.float32 and output.shape[0] > 0:
+    # The kernel's gradient refuses three dimensions with a last one of size 1.
+    if dims > 1 and output.ndim == dims + 2 and output.dtype == mindspore.float32 and output.shape[0] > 0:
         return ops.bias_add(output, bias)
     return output + _in_dtype(bias, output.dtype).reshape((-1,) + (1,) * dims)
 
@@ -151,7 +152,7 @@ def _spread_by_product(
 
 def _spread_batch(input: Tensor, weight: Tensor, stride: Any, dilation: Any, groups: int) -> Tensor:
     """A transposed convolution without any padding."""
-    kernel, channels = weight.shape[2:], weight.shape[1] * groups
+    inputs, channels, kernel = weight.shape[0], weight.shape[1] * groups, weight.shape[2:]
     axes = range(len(kernel))
     size = tuple([(input.shape[2 + i] - 1) * stride[i] + dilation[i] * (kernel[i] - 1) + 1 for i in axes])
     if not _has_convolution_kernel(input) or (weight.ndim == 5 and dilation[0] > 1):
@@ -162,10 +163,15 @@ def _spread_batch(input: Tensor, weight: Tensor, stride: Any, dilation: Any, gro
         flat = _spread_batch(input.unsqueeze(2), weight.unsqueeze(2), (1, *stride), (1, *dilation), groups)
         return flat.squeeze(2)
     if weight.ndim == 4:
-        settings = (weight.shape[0], kernel, "pad", 0, None, 1, stride, dilation, groups)
-        return _primitive(ops.Conv2DTranspose, *settings)(input, weight, (input.shape[0], channels, *size))
-    settings = (weight.shape[0], channels, kernel, 1, "valid", 0, stride, dilation, groups)
-    return _primitive(ops.Conv3DTranspose, *settings)(input, weight)
+        spread = _primitive(ops.Conv2DTranspose)(inputs, kernel, "pad", 0, None, 1, stride, dilation, groups)
+        return spread(input, weight, (input.shape[0], channels, *size))
+    spread = _primitive(ops.Conv3DTranspose)(
+        inputs, channels, kernel, 1, "valid", 0, stride, dilation, groups
+    )
+    output = spread(input, weight)
+    for axis in axes:  # A stride that is longer than the kernel leaves zeros at the end.
+        output = output.narrow(2 + axis, 0, size[axis])
+    return output
 
 
 def _convolve_transposed(

@@ -62,6 +62,20 @@ def _sample_bicubic(input: Tensor, grid: Tensor, padding_mode: str, align_corner
     return output.permute(0, 3, 1, 2).contiguous()
 
 
+def _at_pixel_centres(grid: Tensor, lengths: Any, padding_mode: str, align_corners: bool) -> Tensor:
+    """Halfway between two pixels PyTorch takes the even one, and the kernel the one further from zero."""
+    grid = _widened(grid)
+    sizes = Tensor(lengths, grid.dtype)
+    span, start = (sizes - 1, 0.0) if align_corners else (sizes, -0.5)
+    places = (grid + 1) * span / 2
+    if padding_mode == "reflection":
+        places = span - ops.abs(ops.abs(places) % (2 * span) - span)
+    places = places + start
+    if padding_mode != "zeros":
+        places = mint.minimum(mint.clamp(places, min=0), sizes - 1)
+    return (ops.round(places) - start) * 2 / mint.clamp(span, min=1) - 1
+
+
 def grid_sample(
     input: Tensor,
     grid: Tensor,
@@ -69,11 +83,19 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool | None = None,
 ) -> Tensor:
-    """`ops.grid_sample` has no bicubic mode, and refuses None for `align_corners`."""
+    """`ops.grid_sample` has no bicubic mode, and its nearest mode breaks ties differently."""
     if padding_mode not in ("zeros", "border", "reflection"):
         raise ValueError(f"padding_mode must be zeros, border or reflection, not {padding_mode}")
     if input.shape[0] == 0 or grid.size == 0:
         return ops.zeros(input.shape[:2] + grid.shape[1:-1], input.dtype)
+    if padding_mode == "reflection" and align_corners:
+        # Reflecting on an axis of one pixel crashes the kernel; two equal pixels give the same samples.
+        for axis in range(2, input.ndim):
+            if input.shape[axis] == 1:
+                input = mint.cat([input, input], axis)
+    if mode == "nearest":
+        grid = _at_pixel_centres(grid, input.shape[:1:-1], padding_mode, bool(align_corners))
+        padding_mode = "zeros"
     if mode == "bicubic":
         output = _sample_bicubic(_widened(input), _widened(grid), padding_mode, bool(align_corners))
     else:

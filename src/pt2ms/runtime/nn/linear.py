@@ -42,9 +42,8 @@ def _reset_by_fan_in(layer: Any, fan_in: int) -> None:
 
 
 def _add_weight_and_bias(layer: nn.Cell, shape: Any, bias_shape: Any, dtype: Any) -> None:
-    """A shape of None registers the name without a parameter."""
-    layer.insert_param_to_cell("weight", None if shape is None else _new_parameter(shape, dtype))
-    layer.insert_param_to_cell("bias", None if bias_shape is None else _new_parameter(bias_shape, dtype))
+    layer.weight = None if shape is None else _new_parameter(shape, dtype)
+    layer.bias = None if bias_shape is None else _new_parameter(bias_shape, dtype)
 
 
 class Linear(Layer, nn.Linear):

@@ -28,7 +28,10 @@ def _moments(input: Tensor, axes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
 def _move_towards(statistic: Tensor | None, latest: Tensor, momentum: Any) -> None:
     if statistic is not None:
         moved = statistic * (1 - momentum) + latest.reshape(statistic.shape) * momentum
-        write(statistic, ops.stop_gradient(moved))
+        if _COMPILING:  # @jit.cond: True
+            ops.assign(statistic, ops.stop_gradient(moved))  # A graph drops other writes to a buffer.
+        else:
+            write(statistic, ops.stop_gradient(moved))
 
 
 def _kernel_can_update(statistic: Tensor | None) -> bool:
@@ -58,7 +61,7 @@ def _batch_norm_by_kernel(
     eps: float,
 ) -> Tensor:
     shape, dtype = input.shape, input.dtype
-    output = _primitive(ops.BatchNorm, training, eps, momentum)(
+    output = _primitive(ops.BatchNorm)(training, eps, momentum)(
         input if len(shape) <= 4 else input.reshape(shape[0], shape[1], shape[2], -1),
         _or_filled(weight, ops.ones, shape[1], dtype),
         _or_filled(bias, ops.zeros, shape[1], dtype),
@@ -171,7 +174,7 @@ def layer_norm(
     if wide.dtype == mindspore.float32 and eps > 0:
         weight = _or_filled(weight, ops.ones, shape, wide.dtype)
         bias = _or_filled(bias, ops.zeros, shape, wide.dtype)
-        output = _primitive(ops.LayerNorm, axis, axis, float(eps))(wide, weight, bias)[0]
+        output = _primitive(ops.LayerNorm)(axis, axis, float(eps))(wide, weight, bias)[0]
     else:
         centre, variance = _moments(wide, tuple(range(axis, input.ndim)))
         output = _scaled_and_shifted((wide - centre) / ops.sqrt(variance + eps), weight, bias, shape)

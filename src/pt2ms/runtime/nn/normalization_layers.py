@@ -70,12 +70,6 @@ class _NormBase(Layer):
         self.reset_running_stats()
         _reset_to_identity(self)
 
-    def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any) -> None:
-        # Checkpoints from before PyTorch 0.4.1 have no counter, and PyTorch accepts them.
-        if self.num_batches_tracked is not None and prefix + "running_mean" in state_dict:
-            state_dict.setdefault(prefix + "num_batches_tracked", self.num_batches_tracked)
-        super()._load_from_state_dict(state_dict, prefix, *rest)
-
     def extend_repr(self) -> str:
         return f"{self.num_features}, {_settings(self, 'eps momentum affine track_running_stats')}"
 
@@ -97,10 +91,10 @@ class _BatchNorm(_NormBase):
         counter = self.num_batches_tracked
         if not self.track_running_stats:
             mean, variance = None, None
+        elif counter is not None and momentum is None:
+            momentum = 1 / ops.assign_add(counter, _ONE_BATCH).double()
         elif counter is not None:
-            count = ops.assign_add(counter, _ONE_BATCH)
-            if momentum is None:
-                momentum = 1 / count.double()
+            ops.assign_add(counter, _ONE_BATCH)
         momentum = 0.0 if momentum is None else momentum
         return batch_norm(input, mean, variance, self.weight, self.bias, True, momentum, self.eps)
 
@@ -307,8 +301,7 @@ class RMSNorm(_TrailingNorm):
         dtype: Any = None,
     ) -> None:
         super().__init__(normalized_shape, eps, elementwise_affine)
-        weight = _new_parameter(self.normalized_shape, dtype) if elementwise_affine else None
-        self.insert_param_to_cell("weight", weight)
+        self.weight = _new_parameter(self.normalized_shape, dtype) if elementwise_affine else None
         self.reset_parameters()
 
     def construct(self, x: Tensor) -> Tensor:

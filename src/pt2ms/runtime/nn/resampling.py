@@ -17,11 +17,25 @@ from pt2ms.runtime.tensor.promotion import _in_dtype, _widened
 _SMOOTH_MODE_DIMS = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 3}
 
 
+def _sample_step(old: int, new: int, scale: float | None, mode: str, align_corners: Any) -> float:
+    """How far apart the new samples lie on the old axis."""
+    if align_corners:
+        return (old - 1) / (new - 1) if new > 1 else 0.0
+    # Some of PyTorch's kernels see only the sizes where an axis keeps its size or doubles.
+    if (
+        scale is None
+        or (new == old and mode in ("linear", "bilinear", "trilinear", "antialias"))
+        or (mode == "nearest2d" and new in (old, 2 * old))
+    ):
+        return old / new
+    return 1 / scale
+
+
 @ops.constexpr
 def _resized_axes(
-    lengths: Any, size: Any, scale_factor: Any, recompute: Any, align_corners: Any
+    lengths: Any, size: Any, scale_factor: Any, recompute: Any, mode: str, align_corners: Any
 ) -> tuple[Any, Any]:
-    """The new sizes, and how far apart the new samples lie on each old axis."""
+    """The new sizes and the steps between samples."""
     if (size is None) == (scale_factor is None):
         raise ValueError("exactly one of size and scale_factor should be defined")
     scales = None if scale_factor is None else [float(each) for each in _repeated(scale_factor, len(lengths))]
@@ -31,11 +45,9 @@ def _resized_axes(
     sizes = _ints(given if scales is None else [length * scale for length, scale in zip(lengths, scales)])
     if min(sizes) <= 0:
         raise RuntimeError(f"Output sizes should be greater than 0, but got {sizes}")
-    if align_corners:
-        return sizes, tuple((old - 1) / (new - 1) if new > 1 else 0.0 for old, new in zip(lengths, sizes))
-    if scales is None or recompute:
-        return sizes, tuple(old / new for old, new in zip(lengths, sizes))
-    return sizes, tuple(1 / scale for scale in scales)
+    kept = [None] * len(sizes) if scales is None or recompute else scales
+    mode = "nearest2d" if mode == "nearest" and len(sizes) == 2 else mode
+    return sizes, tuple(_sample_step(*axis, mode, align_corners) for axis in zip(lengths, sizes, kept))
 
 
 @ops.constexpr
@@ -91,7 +103,14 @@ def interpolate(
         mode == "lanczos" and not antialias
     ):
         raise ValueError(f"Mode {mode} does not take antialias={antialias}")
-    sizes, steps = _resized_axes(input.shape[2:], size, scale_factor, recompute_scale_factor, align_corners)
+    sizes, steps = _resized_axes(
+        input.shape[2:],
+        size,
+        scale_factor,
+        recompute_scale_factor,
+        "antialias" if antialias else mode,
+        align_corners,
+    )
     if mode == "area":
         return _adaptive_avg_pool(dims, input, sizes)
     return _on_batch(_resize_batch, input, dims, sizes, steps, mode, bool(align_corners), antialias)
