@@ -181,6 +181,11 @@ def test_given_weights_are_used_unchanged(verifier, tmp_path):
         verifier.verify(ORIGINAL, faulty, *CLASSIC, weights=tmp_path / "a.pth")
 
 
+def test_an_early_fault_in_a_deep_network_shows_in_evaluation_mode(verifier, tmp_path):
+    faulty = convert(edited(ORIGINAL, tmp_path / "faulty", "x * 2", "x * 2.1"), tmp_path / "converted")
+    assert not verifier.verify(ORIGINAL, faulty, "net:Deep()", ["16,8"], train=False)
+
+
 def test_tolerances(verifier, converted, tmp_path):
     slightly_off = edited(converted, tmp_path / "off", "image * 0.5", "image * 0.505")
     assert not verifier.verify(ORIGINAL, slightly_off, *NET)

@@ -98,7 +98,9 @@ class Interpreter:
     def _last_words(self, job: Job) -> Crash:
         """From the stack that `faulthandler` writes when the process dies or its time is up."""
         self._kill()
-        output = self._log.read_text(encoding="utf-8", errors="replace")
+        with self._log.open("rb") as log:
+            log.seek(max(self._log.stat().st_size - 2**16, 0))
+            output = log.read().decode(errors="replace")
         frames = [(file, int(line)) for file, line in reversed(_STACK_LINE.findall(output))]
         code = self._process.returncode
         ending = f"the signal {signal.strsignal(-code)!r}" if code < 0 else f"exit code {code}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -57,7 +58,7 @@ class Crash:
     """The user's own lines, outermost first."""
 
     def __str__(self) -> str:
-        return "\n".join([*_listed(self.lines, "  "), f"  {self.message}".replace("\n", "\n  ")])
+        return _as_text([*_listed(self.lines, "  "), f"  {self.message}".replace("\n", "\n  ")])
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,13 @@ class Verification:
         if self.same:
             skipped = any(check.status == "skipped" for check in self.checks)
             text += ["", "The models agree" + (" in what could be compared." if skipped else ".")]
-        return "\n".join(line.rstrip() for line in text).strip("\n")
+        return _as_text(text)
+
+
+def _as_text(lines: list[str]) -> str:
+    """Source lines and messages are the user's, and must not steer a terminal."""
+    text = "\n".join(line.rstrip() for line in lines).strip("\n")
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
 def _figure(value: float | None) -> str:

@@ -84,3 +84,13 @@ class Classic(nn.Module):
     def forward(self, ids):
         x = self.conv(self.embed(ids).transpose(1, 2))
         return self.classifier(self.bn(x.amax(2)))
+
+
+class Deep(nn.Module):
+    def __init__(self):
+        super().__init__()
+        layers = [(nn.Linear(8, 8), nn.BatchNorm1d(8), nn.ReLU()) for _ in range(16)]
+        self.layers = nn.Sequential(*sum(layers, ()))
+
+    def forward(self, x):
+        return self.layers(x * 2)

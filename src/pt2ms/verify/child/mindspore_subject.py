@@ -17,7 +17,7 @@ from pt2ms.verify.child.subject import Subject, leaves
 
 
 class _Caller(nn.Cell):  # type: ignore[misc]
-    """Compiled anew for each run, so that the mode and the stand-ins of this run hold."""
+    """Takes every input by position, which is how gradients are asked for."""
 
     def __init__(self, model: Any, inputs: Inputs) -> None:
         super().__init__(auto_prefix=False)
@@ -79,9 +79,6 @@ class MindSporeSubject(Subject):
     def set_training(self, training: bool) -> None:
         self.model.set_train(training)
 
-    def evaluate(self, forward: Callable[..., Any], tensors: dict[str, Any], inputs: Inputs) -> Any:
-        return (_Caller(self.model, inputs) if self.graph_mode else forward)(*tensors.values())
-
     def differentiate(
         self, forward: Callable[..., Any], tensors: dict[str, Any], inputs: Inputs
     ) -> tuple[Any, Arrays]:
@@ -89,7 +86,7 @@ class MindSporeSubject(Subject):
         trained = {name: tensor for name, tensor in self.state().items() if self.is_trained(tensor)}
         unique = {id(tensor): tensor for tensor in trained.values()}
         if not (floats or unique):
-            return self.evaluate(forward, tensors, inputs), {}
+            return forward(*tensors.values()), {}
         step = self._compiled_step(tensors, inputs) if self.graph_mode else self._step(forward)
         (_, output), found = mindspore.value_and_grad(
             step, tuple(floats) or None, list(unique.values()) or None, has_aux=True

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import torch
@@ -37,7 +39,23 @@ def _is_statistic(name: str) -> bool:
     return name.endswith(("running_mean", "running_var", "num_batches_tracked"))
 
 
-def _starting_state(job: Job, subject: PyTorchSubject) -> tuple[Arrays, set[str]]:
+def _fit_statistics(subject: PyTorchSubject, inputs: Inputs, source: np.random.RandomState) -> None:
+    """With the initial running statistics a deep network's signal fades, and early faults with it."""
+    layers = {id(layer): layer for layer in subject.layers.values()}.values()
+    norms = [layer for layer in layers if getattr(layer, "running_var", None) is not None]
+    if not norms:
+        return
+    with contextlib.ExitStack() as stack, contextlib.suppress(Exception):  # Such as a batch of one.
+        for norm in norms:
+            stack.enter_context(mock.patch.object(norm, "momentum", 1.0, create=True))
+        subject.run(inputs, training=True)
+    for norm in norms:
+        # Near the batch's own, but not so near that mistaking the mode would go unseen.
+        variance = subject.array(norm.running_var)
+        subject.assign(norm.running_var, nudged(0.8 * variance + 0.2 * variance.mean(), 0.1, source))
+
+
+def _starting_state(job: Job, subject: PyTorchSubject, inputs: Inputs) -> tuple[Arrays, set[str]]:
     """The values that both sides start from, and the names of those that are not copied across."""
     project, tensors = subject.project, subject.state()
     state = {name: subject.array(tensor) for name, tensor in tensors.items()}
@@ -56,7 +74,14 @@ def _starting_state(job: Job, subject: PyTorchSubject) -> tuple[Arrays, set[str]
         if name not in computed:
             array = subject.array(tensor) if job.weights else enlivened(subject.array(tensor), source)
             subject.assign(tensor, nudged(array, _MOVE_BETWEEN_ATTEMPTS, source) if job.attempt else array)
-    return {name: subject.array(tensor) for name, tensor in tensors.items()}, computed
+    state = {name: subject.array(tensor) for name, tensor in tensors.items()}
+    if not job.weights:
+        _fit_statistics(subject, inputs, source)
+        fitted = {
+            name: subject.array(tensor) for name, tensor in subject.state().items() if _is_statistic(name)
+        }
+        state.update({name: array for name, array in fitted.items() if np.isfinite(array).all()})
+    return state, computed
 
 
 def _expected(job: Job, subject: PyTorchSubject, state: Arrays, inputs: Inputs, training: bool) -> Expected:
@@ -93,7 +118,7 @@ def _subject(job: Job, project: Project) -> tuple[PyTorchSubject, Inputs, bool]:
 
 def record(job: Job, project: Project) -> None:
     subject, inputs, lazy = _subject(job, project)
-    state, computed = _starting_state(job, subject)
+    state, computed = _starting_state(job, subject, inputs)
     evaluation = _expected(job, subject, state, inputs, training=False)
     training = None
     if job.train:

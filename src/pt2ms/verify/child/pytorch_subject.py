@@ -115,9 +115,6 @@ class PyTorchSubject(Subject):
     def set_training(self, training: bool) -> None:
         self.model.train(training)
 
-    def evaluate(self, forward: Callable[..., Any], tensors: dict[str, Any], inputs: Inputs) -> Any:
-        return forward(*tensors.values())
-
     def differentiate(
         self, forward: Callable[..., Any], tensors: dict[str, Any], inputs: Inputs
     ) -> tuple[Any, Arrays]:

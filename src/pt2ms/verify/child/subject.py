@@ -108,7 +108,7 @@ class Subject(abc.ABC):
             if training:
                 output, result.gradients = self.differentiate(forward, tensors, inputs)
             else:
-                output = self.evaluate(forward, tensors, inputs)
+                output = forward(*tensors.values())
         for name, value in leaves(output, "output"):
             if isinstance(value, self.tensor_class):
                 result.outputs[name] = self.array(value)
@@ -149,9 +149,6 @@ class Subject(abc.ABC):
 
     @abc.abstractmethod
     def set_training(self, training: bool) -> None: ...
-
-    @abc.abstractmethod
-    def evaluate(self, forward: Callable[..., Any], tensors: dict[str, Any], inputs: Inputs) -> Any: ...
 
     @abc.abstractmethod
     def differentiate(
