@@ -222,3 +222,7 @@ class _CompilesAsParameterTuple:
     """Without this mark, graph mode takes a container's parameters for constants, whose gradient is zero."""
 
     __parameter_tuple__ = True
+
+
+def _set_cell_table(cell: Any, kind: str, table: Any) -> None:
+    vars(cell)["_" + kind] = table
