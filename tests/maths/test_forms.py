@@ -66,6 +66,7 @@ torch.einsum("i j, i j -> j", x, y[:1]),
 torch.tensordot(x, y, dims=([0], [0])), torch.chain_matmul(A, x, y.T), torch.vander(k, 3, True)
 x.exp2(), x.polygamma(1)
 torch.topk(x, np.int64(2)), x.cumsum(np.int64(1)), torch.sort(x, axis=0), x.var(axis=1, keepdims=True)
+torch.linalg.inv_ex(torch.stack([S, S * 0])).info != 0, torch.linalg.solve_ex(S, x).result
 torch.dist(x, y), torch.linalg.matrix_rank(x), torch.linalg.cholesky_ex(-S).info, torch.lu_unpack(*A.lu())
 """
 COMPILED = """
@@ -77,6 +78,7 @@ torch.einsum("...ij,kj->...ik", t, x), torch.einsum("ii,ij,jk", A, x, y.T)
 torch.tensordot(x, y.T, 1), torch.cdist(x, y)
 torch.inverse(A), torch.det(A), torch.linalg.svdvals(x), torch.linalg.eigvalsh(S), torch.linalg.cholesky(S)
 torch.fft.rfft(x).abs(), torch.stft(signal, 8, window=torch.hann_window(8), return_complex=True).abs()
+torch.fft.irfftn(torch.fft.rfftn(t, (3, 4)), (3, 4)), torch.fft.fftshift(x)
 torch.unique(k), torch.bucketize(x, v.sort()[0]), torch.where(m)[1], ~i
 x.clamp(min=y), x.amax(1), (x > 0).any(1)
 """
@@ -115,6 +117,7 @@ def test_compiled_ranking_keeps_its_gradient():
 
 @pytest.mark.parametrize("calls", lines(COMPILED))
 def test_gradients_on_the_training_tape(calls, inputs_of):
+    assert ms_compat.backward  # Importing it starts the recording, as importing ms_compat.py does.
     inputs = inputs_of(calls)
     floats = [name for name, array in inputs.items() if array.dtype.kind == "f"]
     code = f"""
@@ -130,6 +133,15 @@ def test_gradients_on_the_training_tape(calls, inputs_of):
 
 def test_long_running_sums_do_not_drift():
     assert_same("x.cumsum(0)[-1]", x=np.full(100_000, 0.1, np.float32), grad=False)
+
+
+def test_a_dimension_given_by_keyword_stays_plain():
+    assert "ms_compat" not in assert_same("torch.max(x, dim=d)[0], x.min(dim=d)[1]", x=randn(2, 3), d=1)
+
+
+def test_operators_leave_other_operands_alone(inputs_of):
+    code = "[0] * len(c), 2j * 3, np.ones(2) @ np.ones(2), (c * np.arange(4.0)).imag"
+    assert_same(code, **inputs_of(code))
 
 
 def test_other_receivers_keep_their_own_methods():

@@ -53,7 +53,7 @@ ROWS = {
     **{f"torch.linalg.{name}": call(helper=f"linalg_{name}") for name in _LINALG_PREFIXED.split()},
     **{
         f"torch.linalg.{name}": call(helper=name, returns="tensors")
-        for name in ("cholesky_ex", "eigh", "lstsq", "lu_factor", "slogdet")
+        for name in ("cholesky_ex", "eigh", "inv_ex", "lstsq", "lu_factor", "slogdet", "solve_ex")
     },
     **{
         f"torch.linalg.{name}": call(helper=f"linalg_{name}", returns="tensors")

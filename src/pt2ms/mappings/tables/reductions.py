@@ -56,6 +56,7 @@ ROWS = {
         f"torch.{name}": call(
             f"(input: numeric) -> mint.{name} when nanfree",
             f"(input: numeric, dim: int, keepdim=...) -> mint.{name} when unpacked, nanfree, nonempty",
+            f"(input: numeric, *, dim, keepdim=...) -> mint.{name} when unpacked, nanfree, nonempty",
             f"(input: numeric, other: Tensor) -> mint.{name}imum when nanfree, nonempty",
             helper=f"tensor_{name}",
             returns="ranked",
@@ -68,6 +69,7 @@ ROWS = {
             "(self: numeric, dim: int, keepdim=...) -> same when unpacked, nanfree, nonempty, pynative",
             f"(self: numeric, dim: int, keepdim=...) -> mint.{name}(self, dim, keepdim=keepdim)"
             " when unpacked, nanfree, nonempty",
+            "(self: numeric, *, dim, keepdim=...) -> same when unpacked, nanfree, nonempty, pynative",
             f"(self: numeric, other: Tensor) -> self.{name}imum(other) when nanfree, nonempty",
             helper=f"tensor_{name}",
             returns="ranked",

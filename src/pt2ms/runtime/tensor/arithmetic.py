@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import mindspore
+import numpy as np
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
@@ -21,15 +22,17 @@ from pt2ms.runtime.tensor.promotion import (
 )
 
 
-def _either_tensor(first: Any, second: Any) -> bool:
-    """Helpers that also stand for an operator leave other operands to Python."""
-    return isinstance(first, Tensor) or isinstance(second, Tensor)
+def _is_tensor_operation(first: Any, second: Any) -> bool:
+    """Helpers that also stand for an operator leave other operands, as in `[0] * count`, to Python."""
+    if isinstance(first, Tensor):
+        return isinstance(second, (Tensor, int, float, complex, np.generic, np.ndarray))
+    return isinstance(second, Tensor) and _is_tensor_operation(second, first)
 
 
 @tensor_method("mul")
 def mul(input: Any, other: Any) -> Any:
     """MindSpore cannot multiply complex by real operands, nor differentiate a complex product."""
-    return _bilinear(mint.mul, input, other) if _either_tensor(input, other) else input * other
+    return _bilinear(mint.mul, input, other) if _is_tensor_operation(input, other) else input * other
 
 
 def _scaled(factor: Any, input: Any) -> Any:
@@ -58,7 +61,7 @@ def rsub(input: Tensor, other: Any, *, alpha: Any = 1) -> Tensor:
 @tensor_method("div")
 def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     """MindSpore's `div` truncates large integers through float32, and its complex gradient is wrong."""
-    if rounding_mode is None and not _either_tensor(input, other):
+    if rounding_mode is None and not _is_tensor_operation(input, other):
         return input / other
     input, other = _promoted(input, other)
     if input.is_complex():
@@ -104,7 +107,7 @@ def _complex_power(base: Tensor, exponent: Tensor) -> Tensor:
 @tensor_method("pow")
 def tensor_pow(input: Any, exponent: Any) -> Any:
     """The gradient of MindSpore's `pow` is NaN where both operands are zero, and missing for complex ones."""
-    if not _either_tensor(input, exponent):
+    if not _is_tensor_operation(input, exponent):
         return input**exponent
     base, power = _promoted(input, exponent)
     if base.is_complex():

@@ -54,13 +54,14 @@ def ihfft(input: Tensor, n: Any = None, dim: int = -1, norm: str | None = None) 
     return conj(rfft(input, n, dim, _OPPOSITE_NORM[norm]))
 
 
-def _along_axes(on_last: Any, on_others: Any, input: Tensor, s: Any, dim: Any, norm: str | None) -> Tensor:
+def _along_axes(
+    on_last: Any, on_others: Any, input: Tensor, s: Any, dim: Any, norm: str | None, from_real: bool = False
+) -> Tensor:
+    """A transform from real values has to come first, and one to real values last."""
     axes = _axes(list(range(-len(s), 0)) if dim is None and s is not None else dim, input.ndim)
-    sizes = [None] * len(axes) if s is None else [input.shape[a] if n == -1 else n for a, n in zip(axes, s)]
     if s is not None and len(s) != len(axes):
         raise RuntimeError("When given, dim and s must have the same length")
-    # A transform from real values comes first, and one to real values last.
-    from_real = on_last is rfft or on_last is ihfft
+    sizes = [None] * len(axes) if s is None else [input.shape[a] if n == -1 else n for a, n in zip(axes, s)]
     result = on_last(input, sizes[-1], axes[-1], norm) if from_real else input
     for size, axis in zip(sizes[:-1], axes[:-1]):
         result = on_others(result, size, axis, norm)
@@ -89,12 +90,12 @@ def ifftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None
 
 def rfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
     """`ops.rfft2` refuses a single number for `dim`."""
-    return _along_axes(rfft, fft, input, s, dim, norm)
+    return _along_axes(rfft, fft, input, s, dim, norm, from_real=True)
 
 
 def rfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
     """`ops.rfftn` refuses a single number for `dim`."""
-    return _along_axes(rfft, fft, input, s, dim, norm)
+    return _along_axes(rfft, fft, input, s, dim, norm, from_real=True)
 
 
 def irfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
@@ -119,12 +120,12 @@ def hfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None
 
 def ihfft2(input: Tensor, s: Any = None, dim: Any = (-2, -1), norm: str | None = None) -> Tensor:
     """The gradient of `ops.ihfft2` is wrong."""
-    return _along_axes(ihfft, ifft, input, s, dim, norm)
+    return _along_axes(ihfft, ifft, input, s, dim, norm, from_real=True)
 
 
 def ihfftn(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
     """The gradient of `ops.ihfftn` is wrong."""
-    return _along_axes(ihfft, ifft, input, s, dim, norm)
+    return _along_axes(ihfft, ifft, input, s, dim, norm, from_real=True)
 
 
 def _rolled_by_halves(input: Tensor, dim: Any, direction: int) -> Tensor:

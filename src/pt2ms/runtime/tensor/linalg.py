@@ -28,6 +28,16 @@ class _SignAndLog(NamedTuple):
     logabsdet: Tensor
 
 
+class _CheckedInverse(NamedTuple):
+    inverse: Tensor
+    info: Tensor
+
+
+class _CheckedSolution(NamedTuple):
+    result: Tensor
+    info: Tensor
+
+
 class _TriangularSolution(NamedTuple):
     solution: Tensor
     cloned_coefficient: Tensor
@@ -92,6 +102,26 @@ def inverse(input: Tensor) -> Tensor:
 def inv(A: Tensor) -> Tensor:
     """`ops.inverse` returns numbers for a singular matrix, and its complex gradient is wrong."""
     return inverse(A)
+
+
+def _made_regular(A: Tensor, check_errors: bool) -> tuple[Tensor, Tensor]:
+    """The batch with identities in place of singular matrices, and a nonzero `info` for those."""
+    if check_errors:
+        _require_regular(A)
+    singular = slogdet(ops.stop_gradient(A))[0] == 0
+    return mint.where(singular[..., None, None], _identity_like(A), A), singular.int()
+
+
+def inv_ex(A: Tensor, *, check_errors: bool = False) -> Any:
+    """MindSpore has no `inv_ex`."""
+    regular, info = _made_regular(A, check_errors)
+    return _named(_CheckedInverse, inverse(regular), info)
+
+
+def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False) -> Any:
+    """MindSpore has no `solve_ex`."""
+    regular, info = _made_regular(A, check_errors)
+    return _named(_CheckedSolution, linalg_solve(regular, B, left=left), info)
 
 
 def solve_triangular(

@@ -9,7 +9,7 @@ import mindspore
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
-from pt2ms.runtime.tensor.arithmetic import _either_tensor
+from pt2ms.runtime.tensor.arithmetic import _is_tensor_operation
 from pt2ms.runtime.tensor.complex_numbers import tensor_abs
 from pt2ms.runtime.tensor.promotion import (
     _countable,
@@ -35,7 +35,7 @@ def invert(input: Any) -> Any:
 @tensor_method("bitwise_left_shift")
 def lshift(input: Any, other: Any) -> Any:
     """MindSpore's tensors have no `<<`."""
-    if not _either_tensor(input, other):
+    if not _is_tensor_operation(input, other):
         return input << other
     input, other = _promoted_integers(input, other)
     too_far = mint.logical_or(other < 0, other >= 8 * input.itemsize)
@@ -45,7 +45,7 @@ def lshift(input: Any, other: Any) -> Any:
 @tensor_method("bitwise_right_shift")
 def rshift(input: Any, other: Any) -> Any:
     """MindSpore's tensors have no `>>`."""
-    if not _either_tensor(input, other):
+    if not _is_tensor_operation(input, other):
         return input >> other
     input, other = _promoted_integers(input, other)
     too_far = mint.logical_or(other < 0, other >= 8 * input.itemsize)
@@ -137,7 +137,7 @@ def clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     """MindSpore's `clamp` turns NaN into a bound, and refuses a bound that is larger than the input."""
     if min is None and max is None:
         raise RuntimeError("clamp: At least one of 'min' or 'max' must not be None")
-    if input.is_floating_point() and not _either_tensor(min, max):
+    if input.is_floating_point() and not (isinstance(min, Tensor) or isinstance(max, Tensor)):
         return mint.where(ops.isnan(input), input, mint.clamp(input, min, max))
     return _replaced_beyond(_replaced_beyond(input, min, mint.lt), max, mint.gt)
 

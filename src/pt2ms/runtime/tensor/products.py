@@ -8,7 +8,7 @@ import mindspore
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
-from pt2ms.runtime.tensor.arithmetic import _either_tensor, _scaled, add, mul
+from pt2ms.runtime.tensor.arithmetic import _is_tensor_operation, _scaled, add, mul
 from pt2ms.runtime.tensor.complex_numbers import _bilinear, conj
 from pt2ms.runtime.tensor.promotion import _axis, _in_dtype, _is_exact
 from pt2ms.runtime.tensor.reductions import tensor_sum
@@ -37,7 +37,7 @@ def _real_matmul(input: Tensor, other: Tensor) -> Tensor:
 @tensor_method("matmul")
 def matmul(input: Any, other: Any) -> Any:
     """MindSpore's product over an empty axis is arbitrary, and its gradient fails for some broadcasts."""
-    return _bilinear(_real_matmul, input, other) if _either_tensor(input, other) else input @ other
+    return _bilinear(_real_matmul, input, other) if _is_tensor_operation(input, other) else input @ other
 
 
 @tensor_method("mm")

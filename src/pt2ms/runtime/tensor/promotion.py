@@ -57,6 +57,8 @@ def _strongest_dtype(operands: tuple[tuple[int, Any], ...]) -> Any:
 def _strength_and_dtype(value: Any) -> tuple[int, Any]:
     if isinstance(value, Tensor):
         return (2 if value.ndim else 1), value.dtype
+    if isinstance(value, np.ndarray):
+        return _strength_and_dtype(Tensor(value))
     if isinstance(value, (bool, np.bool_)):
         return 0, mindspore.bool_
     if isinstance(value, (int, np.integer)):
