@@ -18,6 +18,7 @@ PADDING = np.array([[False, False, True, True], [False, False, False, True]])
         "q, k, v, hidden",  # Its last row sees nothing.
         "q, k, v, attn_mask=bias",
         "q, k, v, bias.masked_fill(~hidden, -math.inf)",
+        "q[:0], k[:0], v[:0]",
         "q, k[:, :2], v[:, :2], enable_gqa=True",
         "query=q.double(), key=k.double(), value=v.double(), dropout_p=0.0",
     ],
@@ -55,6 +56,15 @@ def test_other_key_sizes_and_batch_first(batch):
     inputs = randn(*batch, 3, 6), randn(*batch, 4, 2), randn(*batch, 4, 5), PADDING if batch else PADDING[0]
     assert_same_module(
         "nn.MultiheadAttention(6, 3, kdim=2, vdim=5, batch_first=True)", *inputs, graph=bool(batch)
+    )
+
+
+@pytest.mark.parametrize("need_weights", [False, True])
+def test_a_query_that_sees_no_key(need_weights):
+    weights = "w, None, None, None, False, 0, w[:4], w[0]"
+    code = f"F.multi_head_attention_forward(x, x, x, 4, 2, {weights}, True, p, {need_weights})"
+    assert_same(
+        code, x=randn(3, 2, 4), w=randn(12, 4), p=np.arange(6).reshape(2, 3) > 1, grad=not need_weights
     )
 
 
@@ -120,4 +130,12 @@ def test_masks_and_clones():
         copied = torch.equal(layers[0].linear1.weight, layers[1].linear1.weight)
         nn.Transformer.generate_square_subsequent_mask(3), copied, layers[0].self_attn.out_proj.bias * 1
         """
+    )
+
+
+def test_private_functions_that_projects_import():
+    assert_same(
+        "from torch.nn.modules.transformer import _get_activation_fn, _get_clones\n"
+        "_get_activation_fn('gelu')(x), list(_get_clones(nn.Linear(1, 1), 2).state_dict())",
+        x=randn(3),
     )

@@ -16,7 +16,8 @@ SETUP = "from collections import OrderedDict\ndef layer():\n    return nn.Linear
         "s = nn.Sequential(layer(), nn.Tanh(), layer())\ndel s[1]\ns.insert(0, nn.ReLU()).append(layer())",
         "s = nn.Sequential(layer(), nn.Tanh(), layer())\ns.extend([s.pop(0)])\ndel s[:1]\ns",
         "nn.Sequential(layer(), nn.Tanh(), layer())[1:]",
-        "s = nn.Sequential(layer()) + 2 * nn.Sequential(nn.Tanh(), layer())\ns += nn.Sequential(layer())\ns *= 2\ns",
+        "s = nn.Sequential(layer()) + 2 * nn.Sequential(nn.Tanh(), layer())\ns += nn.Sequential(layer())\n"
+        "s *= 2\ns",
         "s = nn.Sequential(layer(), layer())\nnn.Sequential(s[np.int64(1)], *reversed(s), *s.children())",
         "class Residual(nn.Sequential):\n    def forward(self, x):\n        return x + super().forward(x)\n"
         "Residual(layer(), nn.Tanh())",
@@ -24,7 +25,8 @@ SETUP = "from collections import OrderedDict\ndef layer():\n    return nn.Linear
         "        self.scale = nn.Parameter(torch.ones(2))\n"
         "    def forward(self, x):\n        return x * self.scale\nScaled()",
         "s = nn.Sequential(layer())\ns.forward = lambda x: s[0](x) * 2\ns",
-        "class Chain(nn.ModuleList):\n    def forward(self, x):\n        for f in self:\n            x = f(x)\n"
+        "class Chain(nn.ModuleList):\n    def forward(self, x):\n        for f in self:\n"
+        "            x = f(x)\n"
         "        return x\nChain(layer() for _ in range(2))",
     ],
 )
@@ -38,13 +40,17 @@ def test_sequences(code):
         "bool(nn.Sequential()), bool(nn.ModuleDict()), bool(nn.ParameterList()), len(nn.Sequential(layer()))",
         "d = nn.ModuleDict({'b': nn.Sequential(layer()), 'a': None, 'phase': layer()})\n"
         "d.update([('c', nn.ModuleList([layer()]))])\n"
-        "list(d), 'a' in d, d['a'], len(d), list(d.state_dict()), d['phase'].in_features, d.pop('c')[0].in_features, list(d.keys())",
-        "d = nn.ModuleDict(nn.ModuleDict({'a': layer()}))\nd.b = layer()\ndel d['a']\nkeys = list(d)\nd.clear()\nkeys, len(d)",
-        "p = nn.ParameterList([torch.ones(1), None])\np.append(nn.Parameter(torch.zeros(2)))\np += [torch.ones(3)]\n"
+        "list(d), 'a' in d, d['a'], len(d), list(d.state_dict()), d['phase'].in_features, "
+        "d.pop('c')[0].in_features, list(d.keys())",
+        "d = nn.ModuleDict(nn.ModuleDict({'a': layer()}))\nd.b = layer()\ndel d['a']\nkeys = list(d)\n"
+        "d.clear()\nkeys, len(d)",
+        "p = nn.ParameterList([torch.ones(1), None])\np.append(nn.Parameter(torch.zeros(2)))\n"
+        "p += [torch.ones(3)]\n"
         "p[1] = torch.ones(4)\np.state_dict(), len(p), len(p[1:]), p[-1].requires_grad, [v * 1 for v in p]",
         "p = nn.ParameterDict({'b': torch.ones(1), 'a': torch.zeros(2), 'phase': torch.ones(3)})\n"
         "p.setdefault('none')\np['c'] = torch.ones(4)\n"
-        "list(p), p.state_dict(), p['phase'] * 1, p.get('x'), p.popitem()[0], p.pop('a') * 1, list(p | {'z': None}), list(reversed(p))",
+        "list(p), p.state_dict(), p['phase'] * 1, p.get('x'), p.popitem()[0], p.pop('a') * 1, "
+        "list(p | {'z': None}), list(reversed(p))",
         "kind = nn.ModuleList\nm = kind([layer(), None]) + kind((layer(),))\nm.insert(0, layer())\nm.pop(1)\n"
         "list(m.state_dict()), len(m[1:]), m[np.int64(0)].in_features",
     ],

@@ -36,7 +36,8 @@ def test_formulas(build):
     value, extras = CASES[build]
     assert_same(
         f"{IMPORT}def build(a):\n    return {build}\np, q = build(a), build(a * 0.5 + 0.3)\n"
-        f"shapes = tuple(p.batch_shape), tuple(p.event_shape), tuple(p.expand((4, *p.batch_shape)).sample().shape)\n"
+        f"shapes = tuple(p.batch_shape), tuple(p.event_shape), tuple(p.expand((4, "
+        f"*p.batch_shape)).sample().shape)\n"
         f"shapes, p.log_prob({value}), p.entropy(), D.kl_divergence(p, q), {extras}",
         a=randn(2, 3),
         x=randn(4, 2, 3),

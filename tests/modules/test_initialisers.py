@@ -18,6 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
         "trunc_normal_(w, std=0.02)",
         "trunc_normal_(w, 1.0, 2.0, -0.5, 2)",
         "_no_grad_trunc_normal_(w, 0.0, 1.0, 3.0, 4.0)",
+        "trunc_normal_(w, 0.0, 0.1, -2.0, -0.3)",
         "xavier_uniform_(w, gain=2)",
         "xavier_normal(w)",
         "kaiming_uniform_(w, a=math.sqrt(5))",
@@ -47,12 +48,16 @@ def test_distribution(call):
         "nn.init.eye_(torch.empty(2, 3).half()), nn.init.dirac_(torch.empty(6, 2, 3, 2), groups=2)",
         "nn.init.normal_(torch.empty(0, 2)), nn.init.kaiming_uniform_(torch.empty(2, 0)).shape",
         "nn.init.normal_(torch.tensor(0.0), 3, 0), nn.init.uniform_(torch.empty(2).double(), 1, 1)",
-        "w = nn.init.orthogonal_(torch.empty(3, 5))\nv = nn.init.orthogonal_(torch.empty(5, 3), 2)\nw @ w.T, v.T @ v",
-        "[nn.init.calculate_gain(name) for name in ('linear', 'conv2d', 'tanh', 'relu', 'selu', 'leaky_relu')]",
+        "w = nn.init.orthogonal_(torch.empty(3, 5))\nv = nn.init.orthogonal_(torch.empty(5, 3), 2)\n"
+        "w @ w.T, v.T @ v",
+        "[nn.init.calculate_gain(name) for name in ('linear', 'conv2d', 'tanh', 'relu', 'selu', "
+        "'leaky_relu')]",
         "nn.init.calculate_gain('leaky_relu', 0.2)",
-        "w = torch.empty(4, 3, 2)\nnn.init._calculate_fan_in_and_fan_out(w), nn.init._calculate_correct_fan(w, 'fan_out')",
+        "w = torch.empty(4, 3, 2)\nnn.init._calculate_fan_in_and_fan_out(w), "
+        "nn.init._calculate_correct_fan(w, 'fan_out')",
         "g = torch.Generator().manual_seed(3)\n"
-        "nn.init.xavier_uniform_(torch.empty(3, 4), generator=g), nn.init.normal_(torch.empty(5, 4), 1, 2, g)",
+        "nn.init.xavier_uniform_(torch.empty(3, 4), generator=g), nn.init.normal_(torch.empty(5, 4), 1, 2, "
+        "g)",
         "getattr(nn.init, 'ones' + '_')(torch.empty(2))",
     ],
 )

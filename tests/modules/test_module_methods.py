@@ -1,9 +1,9 @@
 """Methods of a module, on a receiver that the converter knows and on one that it does not."""
 
-import textwrap
+import sys
 
 import pytest
-from harness import assert_same, assert_same_module, randn
+from harness import assert_same, assert_same_module, ms_compat, randn
 
 NET = """
 class Net(nn.Module):
@@ -27,8 +27,10 @@ class Net(nn.Module):
 RECEIVERS = {"known": "net = Net()\n", "unknown": "import itertools\nnet = next(itertools.repeat(Net()))\n"}
 
 USES = [
-    "[m.training for m in (net.eval(), net.body[1])], net.train().body[1].training, net.train(mode=False).training",
-    "[p.shape for p in net.parameters()], len(list(net.parameters(recurse=False))), next(net.parameters()) * 1",
+    "[m.training for m in (net.eval(), net.body[1])], net.train().body[1].training, "
+    "net.train(mode=False).training",
+    "[p.shape for p in net.parameters()], len(list(net.parameters(recurse=False))), "
+    "next(net.parameters()) * 1",
     "[name for name, _ in net.named_parameters()]",
     "[name for name, _ in net.named_parameters(prefix='top', recurse=False)]",
     "[name for name, _ in net.named_parameters(remove_duplicate=False)]",
@@ -37,17 +39,20 @@ USES = [
     "[name for name, _ in net.named_children()], [name for name, _ in net.extras.named_children()]",
     "len(list(net.modules())), [name for name, _ in net.named_modules(prefix='top')]",
     "net.again = net.head\n[name for name, _ in net.named_modules(remove_duplicate=False)]",
-    "net.add_module('more', nn.Linear(1, 1))\nnet.register_module(name='none', module=None)\nlist(net.state_dict())",
+    "net.add_module('more', nn.Linear(1, 1))\nnet.register_module(name='none', module=None)\n"
+    "list(net.state_dict())",
     "net.register_parameter(name='more', param=nn.Parameter(torch.ones(1)))\nnet.state_dict()",
-    "net.register_buffer('more', nn.Parameter(torch.ones(1)))\nlist(net.state_dict()), len(list(net.parameters()))",
-    "net.get_submodule('body.1').eps, net.get_parameter('body.0.bias') * 1, net.get_buffer('body.1.running_var') * 1",
+    "net.register_buffer('more', nn.Parameter(torch.ones(1)))\n"
+    "list(net.state_dict()), len(list(net.parameters()))",
+    "net.get_submodule('body.1').eps, net.get_parameter('body.0.bias') * 1, "
+    "net.get_buffer('body.1.running_var') * 1",
     "net.set_submodule('body.1', nn.ReLU())\nnet(x)",
     "seen = []\nnet.body.apply(lambda m: seen.append(type(m).__name__))\nseen, net._get_name()",
     "net.requires_grad_(False)\nnet.head.requires_grad_()\n[p.requires_grad for p in net.parameters()]",
     "net.to('cpu').cpu().to(torch.device('cpu'))(x)",
     "[t.dtype for t in net.double().state_dict().values()], net.steps.dtype",
     "[t.dtype for t in net.half().state_dict().values()]",
-    "net.to(torch.float64).float()(x), net.body[1].running_mean * 1",
+    "net.to(torch.float64)\nnet.float()(x), net.body[1].running_mean * 1",
     "net(x)\nnet.to(torch.float64)\nF.softplus(net.scale), net.head(x.double())",
     "weight = net.scale\nnet.to(device='cpu', dtype=torch.float16)\nweight is net.scale, weight.dtype",
     "net.to(x.double()).shift.dtype, net.type(torch.float16).steps.dtype",
@@ -151,7 +156,10 @@ def test_a_class_keeps_its_own_methods():
         "isinstance(nn.Parameter(x), nn.Parameter), isinstance(x, torch.nn.parameter.Parameter)",
         "[p * 1 for p in map(nn.Parameter, [x, x])]",
         "net = nn.Module()\nnet.table = nn.Buffer(torch.ones(2))\nnet.state_dict()",
-        "net = nn.Module()\nnet.held = [nn.Linear(1, 1).weight, nn.Linear(1, 1).weight]\nlen(list(net.parameters()))",
+        "net = nn.Linear(2, 2, False)\n"
+        "net.register_parameter('bias', nn.Parameter(torch.ones(2)))\nnet(x * 0)",
+        "net = nn.Linear(2, 2)\nnet._parameters = net._parameters.copy()\n"
+        "net._parameters.update(weight=x * 2, bias=x[0])\nnet(x), list(net.parameters())",
         "net = nn.Linear(2, 2)\nnn.utils.vector_to_parameters(torch.arange(6.0), net.parameters())\n"
         "net(x), nn.utils.parameters_to_vector(net.parameters())",
         "nn.utils.skip_init(nn.Linear, 2, 3, device='cpu').weight.shape",
@@ -159,6 +167,11 @@ def test_a_class_keeps_its_own_methods():
 )
 def test_parameter(code):
     assert_same(code, x=randn(2, 2))
+
+
+@pytest.mark.xfail(reason="a Cell refuses a list of Parameters in which two have the same name")
+def test_parameters_in_a_plain_list():
+    assert_same("net = nn.Module()\nnet.held = [nn.Linear(1, 1).bias, nn.Linear(1, 1).bias]\nlen(net.held)")
 
 
 @pytest.mark.xfail(reason="MindSpore cannot assign to a Parameter that is a view, so a view is copied")
@@ -170,17 +183,21 @@ def test_a_parameter_made_from_a_view_shares_memory():
     "code",
     [
         "twin = copy.deepcopy(net)\ntwin(x)\ntwin.shift.fill_(4)\nnet.state_dict(), twin.state_dict()",
+        "a = torch.ones(2, requires_grad=True)\nb = copy.deepcopy(a)\n"
+        "(b * 2).sum().backward()\na.grad, b.grad",
         "twin = copy.deepcopy(net)\ntwin.head.weight is twin.body[0].weight, twin.training",
         "saved = copy.deepcopy(net.state_dict())\nnet(x)\nnn.init.zeros_(net.scale)\nsaved",
         "a = torch.zeros(2)\nb = copy.deepcopy({'a': [a, a], 'n': 1})\nb['a'][0][0] = 1\na, b",
-        "a = torch.ones(2, 3).t().bfloat16()\ncopy.deepcopy(a), copy.deepcopy(torch.zeros(0)), copy.deepcopy(x > 0)",
+        "a = torch.ones(2, 3).t().bfloat16()\n"
+        "copy.deepcopy(a), copy.deepcopy(torch.zeros(0)), copy.deepcopy(x > 0)",
     ],
 )
 def test_deepcopy(code):
     assert_same("import copy\n" + NET + "net = Net()\n" + code, x=randn(5, 2), grad=False)
 
 
-def test_methods_compile():
+def test_methods_compile(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ms_compat", ms_compat)  # The compiler imports it by name.
     body = """
         class Net(nn.Module):
             def __init__(self):
@@ -199,4 +216,4 @@ def test_methods_compile():
                 return x
         Net()
     """
-    assert_same_module(textwrap.dedent(body), randn(3, 2), graph=True)
+    assert_same_module(body, randn(3, 2), graph=True)

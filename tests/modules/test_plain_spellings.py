@@ -60,7 +60,8 @@ ABSENT = {
         register_parameter get_submodule set_submodule get_parameter float half double type
         register_full_backward_hook register_full_backward_pre_hook _register_load_state_dict_pre_hook
         _register_state_dict_hook""",
-    nn: "init Buffer ParameterList ParameterDict RNNBase RNNCellBase FrozenBatchNorm2d StochasticDepth DeformConv2d",
+    nn: """init Buffer ParameterList ParameterDict RNNBase RNNCellBase FrozenBatchNorm2d StochasticDepth
+        DeformConv2d""",
     nn.utils: "rnn weight_norm spectral_norm parametrize parametrizations parameters_to_vector skip_init",
     ops: "scaled_dot_product_attention multi_head_attention_forward box_iou roi_align roi_pool batched_nms",
     mint: "distributions",

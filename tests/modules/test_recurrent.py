@@ -78,8 +78,9 @@ def test_attributes():
     assert_same(
         """
         m = nn.LSTM(3, 4, 2, bidirectional=True, proj_size=2)
-        sizes = m.input_size, m.hidden_size, m.num_layers, m.bias, m.batch_first, m.dropout, m.mode, m.training
-        sizes, m._all_weights, [[w.shape for w in ws] for ws in m.all_weights], isinstance(m, nn.RNNBase)
+        sizes = m.input_size, m.hidden_size, m.num_layers, m.bias, m.batch_first, m.dropout
+        shapes = [[w.shape for w in ws] for ws in m.all_weights]
+        sizes, m.mode, m.training, m._all_weights, shapes, isinstance(m, nn.RNNBase)
         """
     )
 
@@ -95,9 +96,11 @@ def test_initial_weights_are_uniform():
     [
         "tuple(rnn.pack_padded_sequence(x, [2, 4, 2], enforce_sorted=False))",
         "tuple(rnn.pack_padded_sequence(x, np.array([3, 2, 1, 1]), batch_first=True))",
-        "p = rnn.pack_sequence([x[:1, 0], x[:, 1]], False)\nrnn.pad_packed_sequence(p, padding_value=-1), rnn.unpack_sequence(p)",
+        "p = rnn.pack_sequence([x[:1, 0], x[:, 1]], False)\n"
+        "rnn.pad_packed_sequence(p, padding_value=-1), rnn.unpack_sequence(p)",
         "p = rnn.pack_sequence([x[:, 0], x[:2, 1]]).to('cpu').double()\n"
-        "rnn.pad_packed_sequence(rnn.PackedSequence(p.data * 2, p.batch_sizes)), isinstance(p, rnn.PackedSequence)",
+        "rnn.pad_packed_sequence(rnn.PackedSequence(p.data * 2, p.batch_sizes)), isinstance(p, "
+        "rnn.PackedSequence)",
         "rnn.pad_sequence([x[:2], x]), rnn.pad_sequence((x[:2], x), True, 7.0, 'left')",
         "rnn.pad_sequence([torch.arange(3), torch.arange(0)], padding_value=-100)",
         "rnn.unpad_sequence(x * 1, torch.tensor([1, 4, 2]))",

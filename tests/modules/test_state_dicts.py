@@ -30,7 +30,8 @@ state = {key: torch.full_like(value, 2) for key, value in net.state_dict().items
         "state['old'] = state.pop('table')\n"
         "net._register_load_state_dict_pre_hook(lambda s, *rest: s.update(table=s.pop('old')))\n"
         "net.load_state_dict(state)\nnet.table",
-        "del state['table']\nnet.register_load_state_dict_post_hook(lambda m, keys: keys.missing_keys.clear())\n"
+        "del state['table']\nnet.register_load_state_dict_post_hook(lambda m, "
+        "keys: keys.missing_keys.clear())\n"
         "tuple(net.load_state_dict(state))",
         "net._register_state_dict_hook(lambda m, s, *rest: {'only': s['table']})\nnet.state_dict()",
         "state = {'module.' + key: value for key, value in state.items()}\n"

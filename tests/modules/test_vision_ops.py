@@ -172,3 +172,11 @@ def test_published_weights_come_from_the_hub_cache(argument, tmp_path, monkeypat
     torch.save(state, tmp_path / "hub/checkpoints/resnet18-f37072fd.pth")
     monkeypatch.setattr("pt2ms.runtime.checkpoints.hub.download_url_to_file", pytest.fail)
     assert converted(f"models.resnet18({argument})").fc.bias.sum() == 1000
+
+
+def test_a_model_chosen_by_name():
+    names, build = converted("sorted(models.__dict__), models.__dict__['alex' + 'net']")
+    assert {"resnet50", "vgg16_bn", "wide_resnet50_2"} <= set(names)
+    model = build(num_classes=3)
+    assert sum(weight.size for weight in model.features.get_parameters()) == 2_469_696
+    assert model(mindspore.ops.ones((1, 3, 63, 63))).shape == (1, 3)

@@ -43,18 +43,26 @@ def test_norms_compile(code):
     [
         "utils.weight_norm(m).weight_g.data.mul_(2)\nutils.remove_weight_norm(m)",
         "utils.spectral_norm(m)\nnn.init.ones_(m.weight)\nm(x)\nutils.remove_spectral_norm(m)",
-        "parametrizations.weight_norm(m)\nm.weight = torch.eye(3) * 2\nparametrize.remove_parametrizations(m, 'weight')",
-        "parametrizations.weight_norm(m).load_state_dict({'weight_g': torch.ones(3, 1), 'weight_v': torch.eye(3)}, False)",
+        "parametrizations.weight_norm(m)\nm.weight = torch.eye(3) * 2\n"
+        "parametrize.remove_parametrizations(m, 'weight')",
+        "parametrizations.weight_norm(m).load_state_dict({'weight_g': torch.ones(3, 1), "
+        "'weight_v': torch.eye(3)}, False)",
         "parametrize.register_parametrization(m, 'weight', Symmetric())\n"
         "parametrize.register_parametrization(m, 'weight', nn.Tanh())",
         "for name in ('weight', 'bias'):\n    parametrize.register_parametrization(m, name, nn.Tanh())\n"
         "parametrize.remove_parametrizations(m, 'bias', leave_parametrized=False)",
-        "parametrize.register_parametrization(m, 'weight', Symmetric())\nparametrize.remove_parametrizations(m, 'weight')",
+        "parametrize.register_parametrization(m, 'weight', Symmetric())\n"
+        "parametrize.remove_parametrizations(m, 'weight')",
     ],
 )
 def test_changing_and_removing(code):
     assert_same(
-        f"{IMPORTS}{SYMMETRIC}m = nn.Linear(3, 3)\nutils.vector_to_parameters(torch.arange(12.0) / 9, m.parameters())\n"
+        f"{IMPORTS}{SYMMETRIC}m = nn.Linear(3, 3)\n"
+        f"utils.vector_to_parameters(torch.arange(12.0) / 9, m.parameters())\n"
         f"{code}\nm(x), m.state_dict(), parametrize.is_parametrized(m), isinstance(m, nn.Linear)",
         x=randn(2, 3),
     )
+
+
+def test_the_underlying_functions():
+    assert_same("torch._weight_norm(x, torch.norm_except_dim(x * 2, 2, 1), 1)", x=randn(2, 3))

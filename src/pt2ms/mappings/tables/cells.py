@@ -16,7 +16,7 @@ _METHODS = {
         returns="parameters",
     ),
     "Module.named_parameters": call(
-        "(self, prefix=..., recurse=...) -> self.parameters_and_names(name_prefix=prefix, expand=recurse) when pynative",
+        "(self, prefix=..., recurse=...) -> self.parameters_and_names(name_prefix=prefix, expand=recurse)",
         helper="named_parameters",
         returns="named_parameters",
     ),
@@ -33,7 +33,8 @@ _METHODS = {
         for name in ("add_module", "register_module")
     },
     "Module.register_parameter": call(
-        "(self, name, param) -> self.insert_param_to_cell(name, param)",
+        "(self, name, param: None) -> self.insert_param_to_cell(name, param)",
+        "(self, name, param) -> setattr(self, name, param)",
         helper="register_parameter",
         returns="object",
     ),
@@ -80,7 +81,9 @@ _ATTRIBUTES = {
     "Module.training": attribute(returns="bool"),
     "Module._buffers": attribute(returns="state"),
     "Module._modules": attribute("self._cells", "setattr(self, '_cells', value)"),
-    "Module._parameters": attribute("ms_compat.own_parameters(self)", returns="state"),
+    "Module._parameters": attribute(
+        "ms_compat.own_parameters(self)", "ms_compat.set_own_parameters(self, value)", "state"
+    ),
     **{
         f"Module.{name}s": attribute(f"self.{name}", f"setattr(self, '_lazy{name}', value)", "object")
         for name in ("_forward_hook", "_forward_pre_hook", "_backward_hook")
@@ -124,7 +127,8 @@ ROWS = {
     **_ATTRIBUTES,
     **_UTILITIES,
     "torch.nn.Parameter": call(
-        "(data: created, requires_grad: bool = ...) -> mindspore.Parameter(data, requires_grad=requires_grad)",
+        "(data: created, requires_grad: bool = ...)"
+        " -> mindspore.Parameter(data, requires_grad=requires_grad)",
         helper="parameter",
         returns="view",
         plain="mindspore.Parameter",

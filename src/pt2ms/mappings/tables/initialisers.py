@@ -3,7 +3,10 @@
 from pt2ms.mappings.row import call
 
 _PREFIXED = ("constant", "normal", "uniform")  # Tensor methods have these names.
-_NAMES = "zeros ones eye dirac sparse orthogonal trunc_normal xavier_uniform xavier_normal kaiming_uniform kaiming_normal"
+_NAMES = """
+    zeros ones eye dirac sparse orthogonal trunc_normal
+    xavier_uniform xavier_normal kaiming_uniform kaiming_normal
+"""
 _NEVER_WITHOUT_UNDERSCORE = ("zeros", "ones", "trunc_normal")
 
 ROWS = {

@@ -8,13 +8,15 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, mint, ops
 
+from pt2ms.runtime.nn.activations import softmax
 from pt2ms.runtime.nn.base import Layer, _new_parameter
 from pt2ms.runtime.nn.dropout import dropout
 from pt2ms.runtime.nn.init import xavier_normal_, xavier_uniform_, zeros_
 from pt2ms.runtime.nn.linear import Linear
+from pt2ms.runtime.tensor.products import matmul
 
 
-def _additive_mask(hidden: Tensor | None, dtype: Any) -> Tensor | None:
+def _additive_mask(hidden: Tensor | None, dtype: Any) -> Any:
     """A mask to add to the scores; True in a bool mask hides a position."""
     if hidden is None:
         return None
@@ -29,7 +31,16 @@ def _future_mask(queries: int, keys: int, dtype: Any) -> Tensor:
 
 def _attention_scores(query: Tensor, key: Tensor, scale: float | None) -> Tensor:
     factor = 1 / math.sqrt(query.shape[-1]) if scale is None else float(scale)
-    return ops.matmul(query * factor, key.swapaxes(-2, -1))
+    return matmul(query * factor, key.swapaxes(-2, -1))
+
+
+def _masked_softmax(scores: Tensor, mask: Any, when_blind: float) -> Tensor:
+    """For a query that may see no key, MindSpore's softmax gives arbitrary values."""
+    if mask is None:
+        return softmax(scores, -1)
+    blind = ops.equal(mask, -math.inf).all(-1).unsqueeze(-1)
+    factor = ops.ones(blind.shape, scores.dtype).masked_fill(blind, when_blind)
+    return softmax(scores + mask.masked_fill(blind, 0.0), -1) * factor
 
 
 def scaled_dot_product_attention(
@@ -49,14 +60,10 @@ def scaled_dot_product_attention(
     scores = _attention_scores(query, key, scale)
     if is_causal:
         scores = scores + _future_mask(query.shape[-2], key.shape[-2], scores.dtype)
-    if attn_mask is None:
-        weights = ops.softmax(scores, -1)
-    else:
-        mask = _additive_mask(~attn_mask if attn_mask.dtype == mindspore.bool_ else attn_mask, scores.dtype)
-        # A query that may see no key gives zeros, not NaN.
-        blind = (mask == -math.inf).all(-1).unsqueeze(-1)
-        weights = ops.softmax(scores + mask.masked_fill(blind, 0.0), -1) * (~blind).astype(scores.dtype)
-    return ops.matmul(dropout(weights, dropout_p, True) if dropout_p else weights, value)
+    if attn_mask is not None and attn_mask.dtype == mindspore.bool_:
+        attn_mask = ~attn_mask
+    weights = _masked_softmax(scores, _additive_mask(attn_mask, scores.dtype), 0.0)
+    return matmul(dropout(weights, dropout_p, True) if dropout_p else weights, value)
 
 
 def _split_heads(steps: Tensor, heads: int) -> Tensor:
@@ -142,14 +149,13 @@ def multi_head_attention_forward(
     if is_causal and key_padding_mask is None and not need_weights:
         mask = _future_mask(q.shape[2], k.shape[2], q.dtype)  # PyTorch trusts the hint here.
     elif mask is not None and mask.shape[-1] < k.shape[2]:
-        mask = ops.cat([mask, ops.zeros(mask.shape[:-1] + (k.shape[2] - mask.shape[-1],), mask.dtype)], -1)
+        mask = ops.cat([mask, ops.zeros((*mask.shape[:-1], k.shape[2] - mask.shape[-1]), mask.dtype)], -1)
 
     rate, shares = dropout_p if training else 0.0, None
     if need_weights:
-        scores = _attention_scores(q, k, None)
-        shares = ops.softmax(scores if mask is None else scores + mask, -1)
+        shares = _masked_softmax(_attention_scores(q, k, None), mask, math.nan)
         shares = dropout(shares, rate, True) if rate else shares
-        mixed = ops.matmul(shares, v)
+        mixed = matmul(shares, v)
         shares = shares.mean(1) if average_attn_weights else shares
         shares = shares if batched else shares.squeeze(0)
     else:

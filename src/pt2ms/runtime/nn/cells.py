@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from mindspore import Parameter, nn, ops
 
+from pt2ms.runtime.attributes import set_member
 from pt2ms.runtime.dispatch import cell_method
-from pt2ms.runtime.internals import _COMPILING, _as_buffer, _cell_table, _renew
+from pt2ms.runtime.internals import _COMPILING, _as_buffer, _cell_table, _renew, _set_cell_table
 from pt2ms.runtime.placeholders import Placeholder
 
 
@@ -69,7 +71,7 @@ def _present_children(cell: nn.Cell) -> list[tuple[str, nn.Cell]]:
 
 
 @cell_method("named_children")
-def named_children(cell: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
+def named_children(cell: nn.Cell) -> Any:
     """`name_cells` is a dict, not an iterator, and includes the placeholders that stand for None."""
     if _COMPILING:  # @jit.cond: True
         return _cell_table(cell, "cells").items()
@@ -77,7 +79,7 @@ def named_children(cell: nn.Cell) -> Iterator[tuple[str, nn.Cell]]:
 
 
 @cell_method("children")
-def children(cell: nn.Cell) -> Iterator[nn.Cell]:
+def children(cell: nn.Cell) -> Any:
     """`cells` is a view, not an iterator, and includes the placeholders that stand for None."""
     if _COMPILING:  # @jit.cond: True
         return _cell_table(cell, "cells").values()
@@ -122,7 +124,7 @@ def named_parameters(
 
 
 @cell_method("parameters")
-def parameters(cell: nn.Cell, recurse: bool = True) -> Iterator[Parameter]:
+def parameters(cell: nn.Cell, recurse: bool = True) -> Any:
     """A Cell calls it `get_parameters`, which graph mode refuses; other objects have their own."""
     if _COMPILING:  # @jit.cond: True
         return _compiled_parameters(cell, recurse)
@@ -131,19 +133,24 @@ def parameters(cell: nn.Cell, recurse: bool = True) -> Iterator[Parameter]:
 
 @cell_method("add_module")
 def add_module(cell: nn.Cell, name: str, module: nn.Cell | None) -> None:
-    """A Cell calls it `insert_child_to_cell`, with other keywords."""
-    cell.insert_child_to_cell(name, module)
+    """A Cell calls it `insert_child_to_cell`, with other keywords, and refuses the names that it reserves."""
+    if hasattr(nn.Cell, name):
+        set_member(cell, name, module)
+    else:
+        cell.insert_child_to_cell(name, module)
 
 
 @cell_method("register_module")
 def register_module(cell: nn.Cell, name: str, module: nn.Cell | None) -> None:
     """A Cell calls it `insert_child_to_cell`; registries have a `register_module` of their own."""
-    cell.insert_child_to_cell(name, module)
+    add_module(cell, name, module)
 
 
 @cell_method("register_parameter")
 def register_parameter(cell: nn.Cell, name: str, param: Parameter | None) -> None:
     """A Cell calls it `insert_param_to_cell`, with other keywords."""
+    if name in vars(cell) and vars(cell)[name] is None:  # As the bias of `nn.Linear(bias=False)`.
+        delattr(cell, name)
     cell.insert_param_to_cell(name, param)
 
 
@@ -180,9 +187,32 @@ def get_parameter(cell: nn.Cell, target: str) -> Parameter:
     return found
 
 
+class _ParameterTable(collections.OrderedDict):  # type: ignore[type-arg]
+    """Meta-learning puts computed tensors here. They get the attributes that a Cell asks of a Parameter."""
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if value is not None and not isinstance(value, Parameter):
+            vars(value).update(inited_param=None, name=name)
+        super().__setitem__(name, value)
+
+
+def set_own_parameters(owner: Any, table: Any) -> None:
+    """A Cell keeps them in `_params`; other objects have a `_parameters` of their own."""
+    if isinstance(owner, nn.Cell):
+        _set_cell_table(owner, "params", _ParameterTable(table))
+    else:
+        owner._parameters = table
+
+
 def own_parameters(owner: Any) -> Any:
     """A Cell keeps them in `_params`; other objects have a `_parameters` of their own."""
-    return _cell_table(owner, "params") if isinstance(owner, nn.Cell) else owner._parameters
+    if _COMPILING:  # @jit.cond: True
+        return _cell_table(owner, "params")
+    if not isinstance(owner, nn.Cell):
+        return owner._parameters
+    if not isinstance(_cell_table(owner, "params"), _ParameterTable):
+        set_own_parameters(owner, _cell_table(owner, "params"))
+    return _cell_table(owner, "params")
 
 
 def cast_cell(cell: nn.Cell, dtype: Any, floats_only: bool = True) -> nn.Cell:

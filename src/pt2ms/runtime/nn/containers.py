@@ -40,7 +40,7 @@ class _Container(Layer):
 
 
 class _CellSequence(_Container):
-    def __iter__(self) -> Iterator[nn.Cell]:
+    def __iter__(self) -> Any:
         return iter(_cell_table(self, "cells").values())
 
     def __setitem__(self, index: Any, cell: nn.Cell | None) -> None:
@@ -128,7 +128,7 @@ class Sequential(_CellSequence, nn.SequentialCell):
 
 
 class ModuleList(_CellSequence, nn.CellList):
-    """CellList takes only a list of cells and Python integers, has no `+` or `pop`, and renames on slicing."""
+    """CellList takes only lists and Python integers, has no `+` or `pop`, and renames on slicing."""
 
     def __init__(self, modules: Iterable[nn.Cell | None] | None = None) -> None:
         super().__init__()
@@ -151,7 +151,7 @@ class ModuleList(_CellSequence, nn.CellList):
 
 
 class _Keyed(_Container):
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Any:
         return iter(self.keys())
 
     def __getitem__(self, key: Any) -> Any:

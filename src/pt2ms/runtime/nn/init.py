@@ -121,10 +121,11 @@ def trunc_normal_(
     values = draws.standard_normal(tensor.numel(), _precision(tensor)) * float(std) + float(mean)
     outside = (values < a) | (values > b)
     if outside.any():
-        from scipy.stats import truncnorm  # Slow to import, and the usual bounds never need it.
+        from scipy.special import ndtr, ndtri  # Slow to import, and the usual bounds never need it.
 
-        low, high = (a - mean) / std, (b - mean) / std
-        values[outside] = truncnorm.rvs(low, high, mean, std, int(outside.sum()), random_state=draws)
+        step = -std if a > mean else std  # The CDF is precise in the lower tail only.
+        low, high = sorted(ndtr([(a - mean) / step, (b - mean) / step]))
+        values[outside] = (mean + step * ndtri(draws.uniform(low, high, outside.sum()))).clip(a, b)
     return _set_values(tensor, values.reshape(tensor.shape))
 
 

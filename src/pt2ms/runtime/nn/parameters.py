@@ -9,7 +9,7 @@ from typing import Any
 import mindspore
 from mindspore import Parameter, Tensor, ops
 
-from pt2ms.runtime.internals import _as_buffer
+from pt2ms.runtime.internals import _as_buffer, _is_tracked_leaf, _renew
 from pt2ms.runtime.tensor.writes import write
 from pt2ms.runtime.training.grad_mode import no_grad
 
@@ -43,7 +43,11 @@ def deepcopy(x: Any, memo: dict[int, Any] | None = None) -> Any:
     result = copy.deepcopy(x, memo)
     for original in memo.get(id(memo), ())[earlier:]:
         if isinstance(original, Tensor) and not isinstance(original, Parameter):
-            memo[id(original)].assign_value(Tensor.from_numpy(original.asnumpy().copy()))
+            twin, contents = memo[id(original)], Tensor.from_numpy(original.asnumpy().copy())
+            if _is_tracked_leaf(original):
+                _renew(twin, contents)  # Or its gradients would go to the original.
+            else:
+                twin.assign_value(contents)
     return result
 
 

@@ -12,6 +12,7 @@ from pt2ms.runtime.nn.base import Layer, _new_parameter
 from pt2ms.runtime.nn.dropout import dropout
 from pt2ms.runtime.nn.init import init_uniform_
 from pt2ms.runtime.nn.packing import PackedSequence, _packed_like, _packed_positions, pad_packed_sequence
+from pt2ms.runtime.tensor.elementwise import tanh
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 
@@ -22,14 +23,14 @@ def _recur(mode: str, from_input: Tensor, state: Any, weight_hh: Tensor, bias_hh
     size = from_input.shape[1] // _GATES[mode]
     if mode == "LSTM":
         admit, keep, candidate, emit = ops.split(from_input + from_state, size, 1)
-        memory = ops.sigmoid(keep) * state[1] + ops.sigmoid(admit) * ops.tanh(candidate)
-        return ops.sigmoid(emit) * ops.tanh(memory), memory
+        memory = ops.sigmoid(keep) * state[1] + ops.sigmoid(admit) * tanh(candidate)
+        return ops.sigmoid(emit) * tanh(memory), memory
     if mode == "GRU":
         ours, theirs = ops.split(from_input, size, 1), ops.split(from_state, size, 1)
-        candidate = ops.tanh(ours[2] + ops.sigmoid(ours[0] + theirs[0]) * theirs[2])
+        candidate = tanh(ours[2] + ops.sigmoid(ours[0] + theirs[0]) * theirs[2])
         return (candidate + ops.sigmoid(ours[1] + theirs[1]) * (state[0] - candidate),)
     if mode == "RNN_TANH":
-        return (ops.tanh(from_input + from_state),)
+        return (tanh(from_input + from_state),)
     return (ops.relu(from_input + from_state),)
 
 
