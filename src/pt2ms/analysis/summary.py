@@ -192,6 +192,11 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
     for callee in (*tree.attributes.get("Buffer", ()), *tree.names.get("Buffer", ())):
         if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
             usage.buffers.add(last_name(holder.targets[0]))
+    for call in filter(
+        None, map(tree.call_of, (*tree.names.get("hasattr", ()), *tree.names.get("getattr", ())))
+    ):
+        if len(call.args) > 1 and string_of(call.args[1]) == "reset_parameters":
+            usage.class_values.update(("Linear", "GroupNorm"))  # Only their helpers have that method.
     renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
     spelled: list[tuple[str, Sequence[ast.AST]]] = [*tree.names.items(), *tree.attributes.items()]
     for name, mentions in spelled:
