@@ -9,7 +9,8 @@ from harness import as_function, assert_close, copy_weights, load, load_converte
 IMAGE = randn(2, 4, 6, 6)
 MODELS = {
     "convolution": """
-        nn.Conv2d(4, 4, 3, padding=1, bias=False), nn.BatchNorm2d(4), nn.LeakyReLU(0.1), nn.MaxPool2d(2),
+        nn.Conv2d(4, 4, 3, padding=1, bias=False), nn.BatchNorm2d(4, affine=False),
+        nn.LeakyReLU(0.1), nn.MaxPool2d(3, 2, 1),
         nn.ConvTranspose2d(4, 4, 3, 2, 1), nn.BatchNorm2d(4, momentum=None), nn.ReLU6(), nn.AvgPool2d(2)
     """,
     "resampling": """

@@ -57,7 +57,8 @@ def window(draw, dims):
 
 def max_pooling(draw):
     dims = draw.randint(1, 3)
-    code = f"F.max_pool{dims}d(x, {window(draw, dims)}, {draw.sizes(dims, 1, 2)}, {draw.flag()}, True)"
+    dilation = draw.choice([1, 1, draw.sizes(dims, 1, 2)])
+    code = f"F.max_pool{dims}d(x, {window(draw, dims)}, {dilation}, {draw.flag()}, {draw.flag()})"
     return code, {"x": draw.batch(dims).round()}  # Rounded, for ties.
 
 

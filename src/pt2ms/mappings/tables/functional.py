@@ -70,7 +70,10 @@ _LINEAR = {
 
 _ACTIVATIONS = {
     _spellings("relu", "torch", "Tensor"): call(
-        "(input, inplace: False = False) -> ops.relu(input) when nanfree", helper="relu"
+        "(input, inplace: False = False) -> ops.relu(input) when nanfree",
+        "(input, inplace=...) -> ms_compat.relu when nanfree",
+        "(input, inplace=...) -> ms_compat.relu(input, inplace, keep_nan=True)",
+        helper="relu",
     ),
     _spellings("relu_"): call(helper="relu_", returns="view"),
     _spellings("silu"): call("(input, inplace: False = False) -> ops.silu(input)", helper="silu"),

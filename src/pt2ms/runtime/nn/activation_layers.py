@@ -58,8 +58,12 @@ class _LayerAlongDim(Layer):
 class ReLU(_InPlaceLayer, nn.ReLU):
     """`nn.ReLU` turns NaN into zero, and cannot work in place."""
 
+    def __init__(self, inplace: bool = False, *, keep_nan: bool = False) -> None:
+        super().__init__(inplace)
+        self.keep_nan = keep_nan
+
     def construct(self, input: Tensor) -> Tensor:
-        return relu(input, self.inplace)
+        return relu(input, self.inplace, keep_nan=self.keep_nan)
 
 
 class SiLU(_InPlaceLayer, nn.SiLU):

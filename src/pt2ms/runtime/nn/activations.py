@@ -8,16 +8,23 @@ import mindspore
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
+from pt2ms.runtime.internals import _COMPILING, _is_tracked
 from pt2ms.runtime.nn.dropout import _noise
 from pt2ms.runtime.tensor.elementwise import tanh
 from pt2ms.runtime.tensor.promotion import _axis, _in_dtype, _widened
 from pt2ms.runtime.tensor.writes import _before_write, write
 
+# Adding the excess over this moves an exact 6 past the bound, where the kernel's gradient is zero too.
+_JUST_BELOW_SIX = 6 - 2.0**-21
+
 
 def _applied(function: Any, input: Tensor, inplace: bool, *arguments: Any) -> Tensor:
-    if inplace:
-        return write(input, function(_before_write(input), *arguments))
-    return function(input, *arguments)
+    source = _before_write(input) if inplace else input
+    if input.dtype == mindspore.bfloat16:
+        output = _in_kernel_dtype(function, source, *arguments)
+    else:
+        output = function(source, *arguments)
+    return write(input, output) if inplace else output
 
 
 def _replaced_up_to(input: Tensor, bound: float, value: float) -> Tensor:
@@ -53,10 +60,18 @@ def _hardswish(input: Tensor) -> Tensor:
     return input * _in_kernel_dtype(ops.hardsigmoid, input)
 
 
+def _relu6(input: Tensor) -> Tensor:
+    if input.dtype != mindspore.float32 or input.size == 0:
+        return _bounded(input, 0, 6)
+    if _COMPILING:  # @jit.cond: True
+        return ops.relu6(input + ops.relu(input - _JUST_BELOW_SIX))
+    return ops.relu6(input + ops.relu(input - _JUST_BELOW_SIX) if _is_tracked(input) else input)
+
+
 @tensor_method("relu")
-def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """`ops.relu` turns NaN into zero, and cannot work in place."""
-    return _applied(_replaced_up_to, input, inplace, 0, 0)
+def relu(input: Tensor, inplace: bool = False, *, keep_nan: bool = False) -> Tensor:
+    """`ops.relu` cannot work in place, and turns NaN into zero. Keeping NaN is many times slower."""
+    return _applied(_replaced_up_to, input, inplace, 0, 0) if keep_nan else _applied(ops.relu, input, inplace)
 
 
 @tensor_method("relu_")
@@ -72,6 +87,8 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
 
 def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
     """`ops.hardtanh` has another gradient at its bounds."""
+    if min_val == 0 and max_val == 6:
+        return relu6(input, inplace)
     if min_val > max_val:
         raise ValueError("min_val cannot be greater than max_val")
     return _applied(_bounded, input, inplace, min_val, max_val)
@@ -79,7 +96,7 @@ def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace
 
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     """`ops.relu6` has another gradient at 6."""
-    return hardtanh(input, 0, 6, inplace)
+    return _applied(_relu6, input, inplace)
 
 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
@@ -88,10 +105,10 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
 
 
 def prelu(input: Tensor, weight: Tensor) -> Tensor:
-    """`ops.prelu` refuses float64 and a weight without dimensions."""
-    if input.dtype == mindspore.float32 and input.ndim > 1 and input.size > 0:
-        return ops.prelu(input, weight.reshape(-1))
-    return _leaky(input, weight.reshape((-1,) + (1,) * (input.ndim - 2) if input.ndim else ()))
+    """`ops.prelu` refuses float64, and has no second derivative."""
+    return _applied(
+        _leaky, input, False, weight.reshape((-1,) + (1,) * (input.ndim - 2) if input.ndim else ())
+    )
 
 
 def rrelu(

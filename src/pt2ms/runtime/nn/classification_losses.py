@@ -160,10 +160,15 @@ def multilabel_soft_margin_loss(
     )
 
 
-def _padded_targets(targets: Tensor, lengths: tuple[int, ...], blank: int) -> Tensor:
+def _length_tensor(lengths: Any) -> Tensor:
+    return lengths.long().reshape(-1) if isinstance(lengths, Tensor) else Tensor(_ints(lengths))
+
+
+def _padded_targets(targets: Tensor, lengths: Tensor, blank: int) -> Tensor:
     """Targets that were joined end to end, as one row each."""
-    rows = np.full((len(lengths), max(1, *lengths)), blank + 1 if blank == 0 else 0)
-    rows[np.arange(rows.shape[1]) < np.array(lengths)[:, None]] = targets.asnumpy()
+    counts = lengths.asnumpy()
+    rows = np.full((len(counts), counts.max(initial=1)), 1 if blank == 0 else 0)
+    rows[np.arange(rows.shape[1]) < counts[:, None]] = targets.asnumpy()[: counts.sum()]
     return Tensor(rows)
 
 
@@ -178,13 +183,11 @@ def ctc_loss(
 ) -> Tensor:
     """`ops.ctc_loss` returns a pair, and refuses targets that are joined end to end."""
     single = log_probs.ndim == 2
-    steps, lengths = _ints(input_lengths), _ints(target_lengths)
+    steps, lengths = _length_tensor(input_lengths), _length_tensor(target_lengths)
     if targets.ndim == 1:
-        targets = _padded_targets(targets[: sum(lengths)], lengths, blank)
-    scores, targets = _widened(log_probs.unsqueeze(1) if single else log_probs), targets.long()
-    losses = ops.ctc_loss(scores, targets, Tensor(steps), Tensor(lengths), int(blank), "none", zero_infinity)[
-        0
-    ]
+        targets = _padded_targets(targets, lengths, blank)
+    scores = _widened(log_probs.unsqueeze(1) if single else log_probs)
+    losses = ops.ctc_loss(scores, targets.long(), steps, lengths, int(blank), "none", zero_infinity)[0]
     if reduction == "mean":
-        losses = losses / Tensor([max(length, 1) for length in lengths], losses.dtype)
+        losses = losses / mint.clamp(_in_dtype(lengths, losses.dtype), min=1)
     return _reduced_loss(losses.squeeze(0) if single else losses, reduction)

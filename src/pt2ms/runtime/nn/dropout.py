@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from mindspore import Tensor, mint, ops
+from mindspore import Tensor, ops
 
 from pt2ms.runtime.data.randomness import _numpy_random
 from pt2ms.runtime.internals import _COMPILING
@@ -22,6 +22,13 @@ def _noise(shape: tuple[int, ...]) -> Tensor:
     return Tensor.from_numpy(np.asarray(_numpy_random().random(shape, np.float32)))
 
 
+def _keep_mask(shape: tuple[int, ...], p: float, kept: float) -> Tensor:
+    """Zero with probability `p`, and otherwise `kept`."""
+    if _COMPILING:  # @jit.cond: True
+        return (ops.rand(shape) >= p).float() * kept
+    return Tensor.from_numpy(np.asarray((_noise(shape).asnumpy() >= p) * np.float32(kept)))
+
+
 def _dropped(
     input: Tensor, p: float, training: bool, inplace: bool, mask_dims: int, alpha: bool = False
 ) -> Tensor:
@@ -32,14 +39,15 @@ def _dropped(
         return input
     p = float(p)
     source = _before_write(input) if inplace else input
-    kept = _noise(input.shape[:mask_dims] + (1,) * (input.ndim - mask_dims)) >= p
+    shape = input.shape[:mask_dims] + (1,) * (input.ndim - mask_dims)
     if p == 1:
         output = source * 0
     elif alpha:  # Dropped values go to SELU's floor; mean and variance are then put back.
         scale = ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
-        output = (mint.where(kept, source, _SELU_FLOOR) - p * _SELU_FLOOR) * scale
+        mask = _in_dtype(_keep_mask(shape, p, scale), input.dtype)
+        output = (source - _SELU_FLOOR) * mask + (1 - p) * _SELU_FLOOR * scale
     else:
-        output = source * (_in_dtype(kept, input.dtype) / (1 - p))
+        output = source * _in_dtype(_keep_mask(shape, p, 1 / (1 - p)), input.dtype)
     return write(input, output) if inplace else output
 
 

@@ -10,6 +10,7 @@ from mindspore import Tensor, mint, ops
 from pt2ms.runtime.nn.arguments import _settings
 from pt2ms.runtime.nn.base import Layer, _new_parameter
 from pt2ms.runtime.nn.init import init_normal_
+from pt2ms.runtime.nn.normalization import _update_state
 from pt2ms.runtime.nn.parameters import parameter
 from pt2ms.runtime.tensor.norms import vector_norm
 from pt2ms.runtime.tensor.promotion import _in_dtype
@@ -40,7 +41,7 @@ def _shorten_used_rows(input: Tensor, weight: Tensor, max_norm: float, norm_type
     rows = ops.stop_gradient(weight)
     lengths = vector_norm(rows, norm_type, 1)
     too_long = mint.logical_and(lengths > max_norm, _row_uses(input, weight) > 0)
-    write(rows, rows * mint.where(too_long, max_norm / (lengths + 1e-7), 1).unsqueeze(1))
+    _update_state(weight, rows * mint.where(too_long, max_norm / (lengths + 1e-7), 1).unsqueeze(1))
 
 
 def embedding(

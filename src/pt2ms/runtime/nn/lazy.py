@@ -6,6 +6,7 @@ from typing import Any
 
 from mindspore import Parameter, Tensor
 
+from pt2ms.runtime.internals import _renew
 from pt2ms.runtime.nn.base import Layer
 from pt2ms.runtime.nn.convolution_layers import (
     Conv1d,
@@ -55,7 +56,7 @@ class _LazyLayer(Layer):
         for name, value in sized.state_dict().items():
             own = getattr(self, name)
             if isinstance(own, Parameter):
-                own.set_data(value)  # An optimizer may hold it already.
+                _renew(own, value.astype(own.dtype))  # An optimizer may hold it already.
             else:
                 setattr(self, name, value.astype(own.dtype))
         setattr(self, self._size_name, size)

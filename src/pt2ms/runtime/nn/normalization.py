@@ -25,13 +25,17 @@ def _moments(input: Tensor, axes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     return centre, mint.mean(ops.square(input - centre), axes, True)
 
 
+def _update_state(state: Tensor, value: Tensor) -> None:
+    """A write that no gradient sees."""
+    if _COMPILING:  # @jit.cond: True
+        ops.assign(state, ops.stop_gradient(value))  # A graph drops other writes to a buffer.
+    else:
+        write(ops.stop_gradient(state), ops.stop_gradient(value))
+
+
 def _move_towards(statistic: Tensor | None, latest: Tensor, momentum: Any) -> None:
     if statistic is not None:
-        moved = statistic * (1 - momentum) + latest.reshape(statistic.shape) * momentum
-        if _COMPILING:  # @jit.cond: True
-            ops.assign(statistic, ops.stop_gradient(moved))  # A graph drops other writes to a buffer.
-        else:
-            write(statistic, ops.stop_gradient(moved))
+        _update_state(statistic, statistic * (1 - momentum) + latest.reshape(statistic.shape) * momentum)
 
 
 def _kernel_can_update(statistic: Tensor | None) -> bool:
@@ -61,6 +65,8 @@ def _batch_norm_by_kernel(
     eps: float,
 ) -> Tensor:
     shape, dtype = input.shape, input.dtype
+    if mean is None and variance is None:
+        momentum = 0.0  # A graph may use one tensor of ones for the weight and for the variance.
     output = _primitive(ops.BatchNorm)(training, eps, momentum)(
         input if len(shape) <= 4 else input.reshape(shape[0], shape[1], shape[2], -1),
         _or_filled(weight, ops.ones, shape[1], dtype),

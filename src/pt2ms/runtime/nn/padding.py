@@ -10,6 +10,7 @@ from mindspore import Tensor, ops
 
 from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _settings
 from pt2ms.runtime.nn.base import Layer
+from pt2ms.runtime.tensor.promotion import _in_dtype
 
 
 @_from_shapes
@@ -27,6 +28,8 @@ def _padded_sources(length: int, before: int, after: int, mode: str) -> Tensor:
 
 
 def _constant_pad(input: Tensor, widths: tuple[int, ...], value: Any = 0) -> Tensor:
+    if max(widths) == 0 and min(widths) == 0:
+        return input
     shape = list(input.shape)
     for place, width in enumerate(widths):
         shape[-1 - place // 2] += width
@@ -58,11 +61,12 @@ def pad(input: Tensor, pad: Any, mode: str = "constant", value: Any = None) -> T
         raise RuntimeError(f"Padding mode {mode} does not take a value")
     if min(widths) >= 0 and len(widths) <= 4 and input.dtype == mindspore.float32 and input.size > 0:
         return ops.pad(input, widths, mode)
+    output = input.float() if input.dtype == mindspore.bfloat16 else input
     for step in range(len(widths) // 2):
         axis = input.ndim - 1 - step
         sources = _padded_sources(input.shape[axis], widths[2 * step], widths[2 * step + 1], mode)
-        input = ops.gather(input, sources, axis)
-    return input
+        output = ops.gather(output, sources, axis)
+    return _in_dtype(output, input.dtype)
 
 
 def constant_pad_nd(input: Tensor, pad: Any, value: Any = 0) -> Tensor:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import mindspore
 import numpy as np
-from mindspore import Tensor, ops
+from mindspore import Tensor, mint, ops
 
-from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _lacks_batch, _on_batch, _repeated
-from pt2ms.runtime.nn.taps import _weighted_taps
+from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _lacks_batch, _on_batch, _primitive, _repeated
+from pt2ms.runtime.nn.convolution import _convolve_batch
+from pt2ms.runtime.nn.padding import _constant_pad
 from pt2ms.runtime.tensor.promotion import _in_dtype, _widened
 
 
@@ -17,6 +19,37 @@ def _pool_window(dims: int, kernel_size: Any, stride: Any, padding: Any) -> tupl
     kernel = _ints(kernel_size, dims)
     steps = () if stride is None else _ints(stride, dims)
     return kernel, steps if len(steps) > 0 else kernel, _ints(padding, dims)
+
+
+@_from_shapes
+def _window_reach(
+    lengths: Any, kernel: Any, stride: Any, padding: Any, ceil_mode: bool, count_include_pad: bool
+) -> tuple[Any, Tensor, int]:
+    """The padding that the windows reach, as `pad` takes it, and the places in each and in a whole one."""
+    widths: tuple[int, ...] = ()
+    counts = np.ones(())
+    for length, size, step, side in zip(lengths, kernel, stride, padding):
+        starts = np.arange(-side, length + side - size + (step if ceil_mode else 1), step)
+        starts = starts[starts < length]
+        if not len(starts) or 2 * side > size:
+            raise RuntimeError(f"Windows of {kernel} with padding {padding} do not suit the size {lengths}")
+        low, high = (-side, length + side) if count_include_pad else (0, length)
+        counts = np.multiply.outer(counts, (starts + size).clip(max=high) - starts.clip(low))
+        widths = (side, max(int(starts[-1]) + size - length, 0), *widths)
+    return widths, Tensor(counts.astype(np.float32)), math.prod(kernel)
+
+
+def _pooled_by_kernel(kind: Any, input: Tensor, kernel: Any, stride: Any, widths: Any, fill: float) -> Tensor:
+    """The fast kernels are 2-D, and cannot pad as PyTorch does."""
+    padded = _constant_pad(input, widths, fill)
+    if len(kernel) == 1:
+        return _primitive(kind)((1, *kernel), (1, *stride))(padded.unsqueeze(2)).squeeze(2)
+    return _primitive(kind)(kernel, stride)(padded)
+
+
+def _max_pool_batch(input: Tensor, kernel: Any, stride: Any, padding: Any, ceil_mode: bool) -> Tensor:
+    widths = _window_reach(input.shape[2:], kernel, stride, padding, ceil_mode, True)[0]
+    return _pooled_by_kernel(ops.MaxPool, input, kernel, stride, widths, -math.inf)
 
 
 def _pooled_maxima(function: Any, input: Tensor, dims: int, return_indices: bool, *arguments: Any) -> Any:
@@ -53,6 +86,8 @@ def _max_pool(
     return_indices: bool,
 ) -> Any:
     window = _pool_window(dims, kernel_size, stride, padding)
+    if dims < 3 and input.dtype == mindspore.float32 and max(_ints(dilation)) == 1 and not return_indices:
+        return _on_batch(_max_pool_batch, input, dims, *window, bool(ceil_mode))
     return _pooled_maxima(
         _window_maxima, input, dims, return_indices, *window, _ints(dilation, dims), bool(ceil_mode)
     )
@@ -97,19 +132,6 @@ def max_pool3d(
     return _max_pool(3, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
 
 
-@_from_shapes
-def _average_taps(
-    length: int, kernel: int, stride: int, padding: int, ceil_mode: bool, counted: str
-) -> tuple[Tensor, Tensor]:
-    """The windows along one axis, divided by the count of "padded" or "real" places, or by "none"."""
-    last = length + 2 * padding - kernel + (stride - 1 if ceil_mode else 0)
-    starts = np.arange(0, last + 1, stride) - padding
-    places = starts[starts < length, None] + np.arange(kernel)
-    real = (places >= 0) & (places < length)
-    counts = (real if counted == "real" else places < length + padding).sum(1, keepdims=True)
-    return Tensor(places.clip(0, length - 1)), Tensor(real / (1.0 if counted == "none" else counts))
-
-
 def _average_batch(
     input: Tensor,
     kernel: Any,
@@ -119,23 +141,27 @@ def _average_batch(
     count_include_pad: bool,
     divisor: int,
 ) -> Tensor:
-    dims = len(kernel)
-    overhangs = min([length - size for size, length in zip(kernel, input.shape[2:])]) < 0
-    # The kernel refuses the first two, and its gradient can be wrong with a divisor.
-    if input.dtype == mindspore.float64 or overhangs or divisor != 0:
-        counted = "none" if divisor else "padded" if count_include_pad else "real"
-        for axis in range(dims):
-            taps = _average_taps(
-                input.shape[2 + axis], kernel[axis], stride[axis], padding[axis], ceil_mode, counted
-            )
-            input = _weighted_taps(input, 2 + axis, *taps)
-        return input / divisor if divisor else input
-    ones, sides = (1,) * (3 - dims), (0, 0) * (3 - dims)
-    for width in padding:
-        sides += (width, width)
-    volume = _widened(input).reshape(input.shape[:2] + ones + input.shape[2:])
-    output = ops.avg_pool3d(volume, ones + kernel, ones + stride, sides, ceil_mode, count_include_pad)
-    return _in_dtype(output.reshape(input.shape[:2] + output.shape[-dims:]), input.dtype)
+    """Not by the 3-D kernel of `ops.avg_pool2d`: its second derivative is wrong."""
+    widths, counts, area = _window_reach(
+        input.shape[2:], kernel, stride, padding, ceil_mode, count_include_pad
+    )
+    wide, channels = _widened(input), input.shape[1]
+    if stride == kernel and max(widths) == 0 and counts.size * area * input.shape[0] * channels == input.size:
+        tiles = input.shape[
+            :2
+        ]  # Unlike the 2-D kernel, this has a second derivative, which GAN critics need.
+        for count, size in zip(counts.shape, kernel):
+            tiles += (count, size)
+        sums = mint.sum(wide.reshape(tiles), tuple(range(3, len(tiles), 2)))
+        return _in_dtype(sums / (divisor if divisor else area), input.dtype)
+    if wide.dtype == mindspore.float32 and len(kernel) < 3:
+        means = _pooled_by_kernel(ops.AvgPool, wide, kernel, stride, widths, 0.0)
+        if divisor == 0 and (max(widths) == 0 or (count_include_pad and not ceil_mode)):
+            return _in_dtype(means, input.dtype)
+        return _in_dtype(means * (area / (divisor if divisor else counts)), input.dtype)
+    ones = ops.ones((channels, 1, *kernel), wide.dtype)
+    sums = _convolve_batch(wide, ones, widths, stride, (1,) * len(kernel), channels)
+    return _in_dtype(sums / (divisor if divisor else counts), input.dtype)
 
 
 def _avg_pool(
