@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pt2ms.analysis.classes import ClassRef, Family
 from pt2ms.analysis.facts import Facts
-from pt2ms.analysis.inference import Inference
+from pt2ms.analysis.inference import Definition, Inference
 from pt2ms.analysis.mentions import member_mentions, mentions_of
 from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Function, contains, last_name, start
@@ -52,29 +52,31 @@ def is_compiled_in(facts: Facts, file: Inference, node: ast.AST) -> bool:
 
 class _Reach:
     def __init__(self, facts: Facts, only_jit: bool) -> None:
-        self._only_jit = only_jit
-        self._known: dict[Function, bool] = {}
+        self._facts, self._only_jit = facts, only_jit
+        self._known: dict[Definition, bool] = {}
 
     def includes(self, file: Inference, function: Function) -> bool:
-        if function not in self._known:
-            self._known[function] = self._search(file, function)
-        return self._known[function]
+        definition = Definition(file.path, start(function))
+        if definition not in self._known:
+            self._known[definition] = self._search(definition)
+        return self._known[definition]
 
-    def _search(self, file: Inference, function: Function) -> bool:
+    def _search(self, first: Definition) -> bool:
         """Goes from callees to their callers, until it meets a function where compiling starts."""
-        pending: list[Iterator[tuple[Inference, Function]]] = [iter([(file, function)])]
-        seen: set[Function] = set()
+        pending: list[Iterator[Definition]] = [iter([first])]
+        seen: set[Definition] = set()
         while pending:
-            if (step := next(pending[-1], None)) is None:
+            if (definition := next(pending[-1], None)) is None:
                 pending.pop()
-                continue
-            file, function = step
-            if function in seen or self._known.get(function) is False or _is_left_to_python(function):
-                continue
-            seen.add(function)
-            if self._known.get(function) or self._is_entry(file, function):
-                return True
-            pending.append(_callers(file, function))
+            elif definition not in seen and self._known.get(definition) is not False:
+                seen.add(definition)
+                file = self._facts.in_file(definition.path)
+                function = file.tree.function_at(definition.position)
+                if isinstance(function, ast.Lambda) or _is_left_to_python(function):
+                    continue
+                if self._known.get(definition) or self._is_entry(file, function):
+                    return True
+                pending.append(Definition(other.path, start(caller)) for other, caller in _callers(file, function))
         self._known.update(dict.fromkeys(seen, False))
         return False
 

@@ -58,7 +58,11 @@ def _registered(file: "Inference", owner: ast.ClassDef, name: str) -> Iterator[K
             is_named = len(call.args) > 1 and string_of(call.args[0]) == name
             if is_named and is_self(receiver) and file.tree.enclosing(call, ast.ClassDef) is owner:
                 value = file.kind(call.args[1])
-                yield usual._replace(optional=value.may_be_none) if value.is_unknown else value
+                yield (
+                    usual._replace(optional=value.may_be_none)
+                    if value.is_unknown or value.presumed
+                    else value
+                )
 
 
 def with_additions(file: "Inference", kind: Kind, mentions: list[Any]) -> Kind:

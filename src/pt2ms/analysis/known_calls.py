@@ -212,6 +212,8 @@ def _library(file: "Inference", node: ast.Call, name: str) -> Kind | None:
         return _builtin(last, [file.kind(argument) for argument in node.args])
     if root in ("math", "random") and last not in ("choice", "choices", "sample", "prod"):
         return INT if last in _INTEGER_MATH else FLOAT
+    if name in ("time.time", "time.perf_counter", "time.monotonic", "timeit.default_timer"):
+        return FLOAT
     if root == "numpy":
         return NUMPY
     if name in ("ms_compat.formattable", "ms_compat.number"):

@@ -121,7 +121,8 @@ class Modules:
         if item.name == SUPPORT:
             return SUPPORT
         module = self.module(importer, item.level, item.module)
-        return self.member(module, item.name) or f"{item.module}.{item.name}" if item.name else module
+        # The dot keeps what a project file lacks from being taken for a library's.
+        return self.member(module, item.name) or f".{item.name}" if item.name else module
 
     def member(self, target: Target, name: str) -> Target | None:
         if isinstance(target, str):

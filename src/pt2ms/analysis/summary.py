@@ -2,14 +2,24 @@
 
 import ast
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from pt2ms.analysis.libraries import SUPPORT, needs_torch, root_of
 from pt2ms.analysis.scopes import bound_name
-from pt2ms.analysis.tree import Function, Position, Tree, dotted_parts, last_name, start, string_of, tree_of
+from pt2ms.analysis.tree import (
+    Function,
+    Position,
+    Tree,
+    arguments_of,
+    dotted_parts,
+    last_name,
+    start,
+    string_of,
+    tree_of,
+)
 
 LIST_MUTATORS = frozenset({"append", "extend", "insert", "pop", "remove", "clear", "add_module"})
 
@@ -36,6 +46,8 @@ class ClassSummary:
     forward: Position | None
     attributes: set[str] = field(default_factory=set)
     """Names that its methods assign on `self`."""
+    buffers: set[str] = field(default_factory=set)
+    """The names of its buffers, with "" for any whose name is computed."""
 
 
 @dataclass
@@ -170,6 +182,14 @@ def is_taken_apart(tree: Tree, node: ast.AST) -> bool:
     return type(above) in (ast.Subscript, ast.For, ast.comprehension, ast.Starred)
 
 
+def _buffers(tree: Tree) -> Iterator[tuple[ast.AST, str]]:
+    for _, call in tree.method_calls("register_buffer"):
+        yield call, next((string_of(name) or "" for name in arguments_of(call)), "")
+    for callee in (*tree.attributes.get("Buffer", ()), *tree.names.get("Buffer", ())):
+        if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
+            yield holder, last_name(holder.targets[0])
+
+
 def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSummary]) -> None:
     for node in tree.all(ast.Attribute):
         if tree.call_of(node):
@@ -181,22 +201,13 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
                 classes[owner].attributes.add(node.attr)
             else:
                 usage.changed_outside.add(node.attr)
-    for _, call in tree.method_calls("register_buffer"):
-        if name := string_of(
-            call.args[0] if call.args else call.keywords[0].value if call.keywords else None
-        ):
-            usage.buffers.add(name)
+    for node, buffer in _buffers(tree):
+        usage.buffers.add(buffer)
+        if owner := tree.enclosing(node, ast.ClassDef):
+            classes[owner].buffers.add(buffer)
     for _, call in tree.method_calls("add_module"):
         if (owner := tree.enclosing(call, ast.ClassDef)) and (name := call.args and string_of(call.args[0])):
             classes[owner].attributes.add(name)
-    for callee in (*tree.attributes.get("Buffer", ()), *tree.names.get("Buffer", ())):
-        if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
-            usage.buffers.add(last_name(holder.targets[0]))
-    for call in filter(
-        None, map(tree.call_of, (*tree.names.get("hasattr", ()), *tree.names.get("getattr", ())))
-    ):
-        if len(call.args) > 1 and string_of(call.args[1]) == "reset_parameters":
-            usage.class_values.update(("Linear", "GroupNorm"))  # Only their helpers have that method.
     renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
     spelled: list[tuple[str, Sequence[ast.AST]]] = [*tree.names.items(), *tree.attributes.items()]
     for name, mentions in spelled:

@@ -11,6 +11,7 @@ from pt2ms.analysis.tree import last_name, string_of
 from pt2ms.engine.codemod import TORCH_CODE, Codemod
 from pt2ms.engine.site import Site
 from pt2ms.mappings.reserved import RESERVED
+from pt2ms.transforms.support.buffers import may_be_buffer, may_be_plain_tensor
 
 codemod = Codemod(
     "cell-attributes", "Buffers can be assigned, and names that Cell reserves step aside.", TORCH_CODE
@@ -61,19 +62,17 @@ def _needs_helper(facts: Facts, statement: ast.AST, target: ast.Attribute) -> bo
         return False
     if getattr(statement, "targets", [getattr(statement, "target", None)]) != [target]:
         return False
-    buffers, value = facts.program.usage.buffers, statement.value
+    value = statement.value
     if _clashes(facts, target.attr):
         verdict, kind = _owns(facts, facts.kind(target.value), target.attr), facts.kind(value)
         # Children and parameters keep their name in the state dict.
         return verdict is None or (verdict and (kind.is_cell or kind.may_be_tensor))
-    if target.attr in buffers or last_name(value) in buffers:
-        owner, kind = facts.kind(target.value), facts.kind(value)
-        is_definition = (
-            last_name(value) in ("Buffer", "Parameter") or not kind.may_be_tensor or kind.tag is Tag.NONE
-        )
-        return not is_definition and (
-            owner.is_unknown or (owner.is_cell and _may_have_buffer(facts, owner, target, value))
-        )
+    # A tensor that has been a buffer would make any attribute one.
+    is_from_buffer = isinstance(value, ast.Attribute) and may_be_buffer(facts, value.value, value.attr)
+    if may_be_buffer(facts, target.value, target.attr) or (
+        is_from_buffer and facts.kind(target.value).is_cell
+    ):
+        return may_be_plain_tensor(facts, value)
     # Cell refuses a list of parameters if two have the same name.
     holds_parameters = isinstance(value, ast.List | ast.ListComp | ast.Call | ast.BinOp) and bool(
         _attributes_in(value) & {"parameters", "weight", "bias"}
@@ -83,16 +82,6 @@ def _needs_helper(facts: Facts, statement: ast.AST, target: ast.Attribute) -> bo
 
 def _attributes_in(node: ast.AST) -> set[str]:
     return {inner.attr for inner in ast.walk(node) if isinstance(inner, ast.Attribute)}
-
-
-def _may_have_buffer(facts: Facts, owner: Kind, target: ast.Attribute, value: ast.expr) -> bool:
-    if not isinstance(owner.target, ClassRef):
-        return True
-    classes, summaries = facts.classes, facts.index.modules.summaries
-    relatives = (*classes.lineage(owner.target), *classes.descendants(owner.target))
-    names = {target.attr, last_name(value) if isinstance(value, ast.Attribute) else ""}
-    is_layer = any(not base.endswith("Module") for base in classes.outside_bases(owner.target))
-    return is_layer or any(names & summaries[ref.path].usage.buffers for ref in relatives)
 
 
 @codemod.on(ast.Assign, ast.AnnAssign)
@@ -114,11 +103,8 @@ def fix_reflection(site: Site[ast.Call]) -> None:
         return
     name, owner = string_of(node.args[1]), facts.kind(node.args[0])
     if last_name(node) == "setattr":
-        buffers = facts.program.usage.buffers
-        may_be_buffer = (name in buffers if name else bool(buffers)) and facts.kind(
-            node.args[-1]
-        ).may_be_tensor
-        if (may_be_buffer or _clashes(facts, name)) and (owner.is_cell or owner.is_unknown):
+        is_buffer = may_be_buffer(facts, node.args[0], name) and may_be_plain_tensor(facts, node.args[-1])
+        if is_buffer or (_clashes(facts, name) and (owner.is_cell or owner.is_unknown)):
             site.replace(node.func, site.expression("ms_compat.set_member"))
     elif name and _clashes(facts, name) and owner.is_cell:
         site.replace(node.args[1], cst.SimpleString(f'"{name}_"'))

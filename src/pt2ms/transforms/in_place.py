@@ -8,6 +8,7 @@ from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Kind, Tag
 from pt2ms.engine.codemod import TORCH_CODE, Codemod
 from pt2ms.engine.site import Site
+from pt2ms.transforms.support.buffers import may_be_buffer
 from pt2ms.transforms.support.fitting import is_pure
 from pt2ms.transforms.support.operators import IN_PLACE_HELPERS
 
@@ -34,7 +35,12 @@ def _holds_tensor(facts: Facts, node: ast.AugAssign, kind: Kind) -> bool:
         or _is_for_caller(facts, node)
     ):
         return True
-    is_counter = added.tag is Tag.INT and not isinstance(node.target, ast.Name)
+    if isinstance(node.target, ast.Name):
+        is_counter = any(
+            facts.of_binding(binding).is_number for binding in facts.scopes.reaching(node.target)
+        )
+    else:
+        is_counter = added.tag is Tag.INT
     return not is_counter and facts.handles_tensors(node)
 
 
@@ -45,7 +51,7 @@ def write_through(site: Site[ast.AugAssign]) -> cst.CSTNode | None:
     if helper is None or node in site.draft.settled:
         return None
     kind = facts.kind(target)
-    is_buffer = isinstance(target, ast.Attribute) and target.attr in facts.program.usage.buffers
+    is_buffer = isinstance(target, ast.Attribute) and may_be_buffer(facts, target.value, target.attr)
     if not (_holds_tensor(facts, node, kind) or (is_buffer and kind.may_be_tensor)):
         return None
     if isinstance(target, ast.Name) and facts.aliases.is_private(target, node):

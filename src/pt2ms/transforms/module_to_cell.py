@@ -59,7 +59,10 @@ def add_constructor(site: Site[ast.ClassDef]) -> None:
     if has_one or is_generated or not _extends_module(site, node):
         return
     step = draft.edits.indent(node.body[0]).removeprefix(draft.edits.indent(node))
-    passed = "*args, **kwargs" if len(node.bases) > 1 else ""
+    # With several bases, here or in a subclass, another constructor may come next.
+    classes, ref = site.facts.classes, site.facts.ref(node)
+    is_cooperative = any(len(classes.bases[member]) > 1 for member in (ref, *classes.descendants(ref)))
+    passed = "*args, **kwargs" if is_cooperative else ""
     lines = [f"def __init__(self{passed and ', '}{passed}):", f"{step}super().__init__({passed})"]
     lines.append(f"{step}self.training = True")
     if not step:  # The class is written on one line, and has no room for a method.

@@ -24,6 +24,7 @@ codemod = Codemod(
 )
 
 _DOTTED = re.compile(r"[A-Za-z_][\w.]*")
+_LAYER_MODULES = re.compile(r"torch\.nn\.modules(\.[a-z]+)?")
 _RECEIVERS = {"torch.Tensor": "Tensor", **dict.fromkeys(MODULE_BASES, "Module")}
 
 
@@ -72,6 +73,8 @@ def _plan(site: Site[ast.expr], name: str, row: Row | None) -> None:
     call = tree.call_of(node)
     if name in site.facts.table.namespaces and root_of(name) in FRAMEWORK:
         _plan_package(site, name)
+    elif row is None and _LAYER_MODULES.fullmatch(name):
+        _plan_package(site, "torch.nn")
     elif row is None or row.role is Role.UNSUPPORTED:
         site.later(node, partial(leave, name=name))
     elif _plan_removal(site.at(call or node), row):
@@ -130,8 +133,11 @@ def rewrite_value(site: Site[ast.expr], name: str, row: Row) -> cst.BaseExpressi
 def _plan_package(site: Site[ast.expr], package: str) -> None:
     """A package as a value: `getattr(nn, name)`, `hasattr(F, "silu")`, `torch is None`, `init = nn.init`."""
     facts, node, above = site.facts, site.node, site.parent
+    is_alias = isinstance(above, ast.Assign) and facts.names.is_package_alias(above.targets[0])
+    if is_alias and not site.draft.options.removes_torch:
+        return
     site.draft.settled.add(root_name(node))
-    if isinstance(above, ast.Assign) and facts.names.is_package_alias(above.targets[0]):
+    if is_alias:
         site.later(above, lambda _: cst.RemoveFromParent())
         return
     if isinstance(above, ast.Compare) and is_none(above.comparators[0]):

@@ -13,6 +13,8 @@ _LINALG_UNDER_OWN_NAME = (
 _LINALG_PREFIXED = "cond cross lu_solve norm solve vander"
 
 ROWS = {
+    # Their dense case. Whatever makes a sparse tensor is marked.
+    "torch.spmm torch.sparse.mm": call(helper="matmul"),
     **{f"torch.{name} Tensor.{name}": call(helper=name) for name in _THROUGH_HELPERS.split()},
     "torch.matmul torch.linalg.matmul": call(
         "(input, other) -> mint.matmul when real, nonempty", helper="matmul"

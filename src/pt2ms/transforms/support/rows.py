@@ -1,12 +1,12 @@
 """Applies a mapping row to a call: a plain form if one is exact, and the helper otherwise."""
 
 import ast
-from collections.abc import Sequence
+import re
 
 import libcst as cst
 
 from pt2ms.analysis.kinds import NEW_MEMORY, Tag
-from pt2ms.analysis.tree import dotted_parts, is_none, last_name
+from pt2ms.analysis.tree import is_none, last_name
 from pt2ms.engine.codemod import Replacement
 from pt2ms.engine.fragments import expression_code
 from pt2ms.engine.site import Site
@@ -18,6 +18,7 @@ from pt2ms.transforms.support.unseen_writes import without_unseen_write
 
 NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 _PYTHON_DTYPES = {"bool": "mindspore.bool_", "int": "mindspore.int64", "float": "mindspore.float64"}
+_NAMES = re.compile(r"[\w.,]+")
 _TAKE_ARRAYS = ("from_numpy", "tensor", "Tensor", "asarray")
 
 
@@ -75,8 +76,9 @@ def apply_form(
         return rebuilt(site, site.draft.checked_text(site.node.func), arguments[1:])
     if form.new_name:
         return rebuilt(site, site.code(form.new_name), arguments)
-    if form.is_identity:
-        _drop_if_idle(site, arguments)
+    statement = site.facts.tree.statement_of(site.node)
+    if form.is_identity and isinstance(statement, ast.Expr | ast.Assign):
+        site.later(statement, _drop_if_idle)
     return from_template(site, form, bound)
 
 
@@ -88,13 +90,11 @@ def _without_numpy(site: Site[ast.Call], argument: Argument) -> Argument:
     return argument._replace(value=site.code("ms_compat.number(value)", value=value))
 
 
-def _drop_if_idle(site: Site[ast.Call], arguments: Sequence[Argument]) -> None:
-    """`x.cuda()` and `x = x.cuda()` would leave statements that do nothing."""
-    kept = dotted_parts(arguments[0].value) if isinstance(arguments[0].value, ast.expr) else ()
-    statement = site.parent
-    targets = [dotted_parts(target) for target in getattr(statement, "targets", ())]
-    if kept and (isinstance(statement, ast.Expr) or targets == [kept]):
-        site.later(statement, lambda _: cst.RemoveFromParent())
+def _drop_if_idle(site: Site[ast.Expr | ast.Assign]) -> cst.RemovalSentinel | None:
+    """`x.cuda()` and `x, y = x.cuda(), y.cuda()` would leave statements that do nothing."""
+    sides = [site.draft.text(side).split() for side in (*getattr(site.node, "targets", ()), site.node.value)]
+    is_idle = _NAMES.fullmatch("".join(sides[-1])) and all(side == sides[-1] for side in sides)
+    return cst.RemoveFromParent() if is_idle else None
 
 
 def as_function(row: Row) -> str | None:
