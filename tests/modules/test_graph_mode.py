@@ -12,6 +12,7 @@ class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.scales = nn.ParameterList([torch.randn(3), torch.randn(3)])
+        self.register_parameter("bias", None)
         self.heads = nn.ModuleDict({"a": nn.Linear(3, 3)})
 
     def forward(self, x):

@@ -33,7 +33,8 @@ _METHODS = {
         for name in ("add_module", "register_module")
     },
     "Module.register_parameter": call(
-        "(self, name, param: None) -> self.insert_param_to_cell(name, param)",
+        # Graph mode fails on a None among a cell's parameters.
+        "(self, name, param: None) -> self.insert_param_to_cell(name, param) when pynative",
         "(self, name, param) -> setattr(self, name, param)",
         helper="register_parameter",
         returns="object",

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import mindspore
 from mindspore import Parameter, nn, ops
 
 from pt2ms.runtime.attributes import set_member
@@ -149,9 +150,10 @@ def register_module(cell: nn.Cell, name: str, module: nn.Cell | None) -> None:
 @cell_method("register_parameter")
 def register_parameter(cell: nn.Cell, name: str, param: Parameter | None) -> None:
     """A Cell calls it `insert_param_to_cell`, with other keywords."""
-    if name in vars(cell) and vars(cell)[name] is None:  # As the bias of `nn.Linear(bias=False)`.
-        delattr(cell, name)
-    cell.insert_param_to_cell(name, param)
+    if param is None and mindspore.get_context("mode") == mindspore.PYNATIVE_MODE:
+        cell.insert_param_to_cell(name, None)
+    else:
+        setattr(cell, name, param)
 
 
 @cell_method("get_submodule")
