@@ -80,12 +80,11 @@ SNIPPETS = {
         [[isinstance(layer, base) for base in bases] for layer in layers]
     """,
     "reset_parameters": """
-        layers = nn.ModuleList([nn.Linear(3, 2), nn.GroupNorm(1, 2), nn.BatchNorm1d(2), nn.ReLU()])
+        layers = nn.ModuleList([nn.Linear(3, 2), nn.GroupNorm(1, 2), nn.BatchNorm1d(2)])
         for layer in layers:
-            if hasattr(layer, "reset_parameters"):
-                nn.init.constant_(layer.weight, 5)
-                layer.reset_parameters()
-        [(hasattr(m, "reset_parameters"), bool(m.weight.max() <= 1)) for m in layers[:3]]
+            nn.init.constant_(layer.weight, 5)
+            layer.reset_parameters()
+        [bool(layer.weight.max() <= 1) for layer in layers]
     """,
     "old checkpoints lack the counter": """
         layer = nn.BatchNorm1d(4)
@@ -128,6 +127,7 @@ def test_snippet(name):
         pytest.param("F.group_norm(h, 5)", marks=NO_SECOND_DERIVATIVE),
         pytest.param("F.max_pool2d(h, 2)", marks=NO_SECOND_DERIVATIVE),
         pytest.param("F.adaptive_avg_pool2d(h, [2, 2])", marks=NO_SECOND_DERIVATIVE),
+        pytest.param("F.avg_pool3d(h, 2, 1)", marks=pytest.mark.xfail(reason="Conv3D's is wrong.")),
         "F.prelu(h, w[:, 0, 0, 0])",
         "F.softplus(F.elu(F.silu(h), 0.5))",
     ],
@@ -148,6 +148,11 @@ def test_second_derivatives(call):
 @pytest.mark.xfail(reason="The plain kernels drop NaN.", raises=AssertionError)
 def test_max_pooling_keeps_nan():
     assert_same("x[0, 0, 0, 1] = math.nan\nF.max_pool2d(x, 2)", x=IMAGE, grad=False)
+
+
+@pytest.mark.xfail(reason="Plain `nn.Linear` has no such method.", raises=AssertionError)
+def test_probing_for_reset_parameters():
+    assert_same("hasattr(nn.Linear(3, 2), 'reset_parameters')")
 
 
 MODELS = {

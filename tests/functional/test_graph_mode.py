@@ -6,6 +6,8 @@ import pytest
 import torch
 from harness import as_function, assert_close, copy_weights, load, load_converted, randn
 
+from pt2ms.runtime.internals import _switch_tape
+
 IMAGE = randn(2, 4, 6, 6)
 MODELS = {
     "convolution": """
@@ -22,8 +24,10 @@ MODELS = {
 
 @pytest.fixture
 def _graph_mode():
+    was_recording = _switch_tape(False)  # An earlier test may have called `backward`.
     mindspore.set_context(mode=mindspore.GRAPH_MODE)
     yield
+    _switch_tape(was_recording)
     mindspore.set_context(mode=mindspore.PYNATIVE_MODE)
 
 

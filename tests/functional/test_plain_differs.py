@@ -23,8 +23,8 @@ INPUTS = {
 # A line with # stands for one, two and three dimensions; x# is a batch and s# a single sample.
 COMPARISONS = """
 F.linear(t, t, t[:1]) | ops.dense(t, t, t[:1])
-F.bilinear(t[0], t[0], t[:, None] * t) | ops.bidense(t[0], t[0], t[:, None] * t)
-F.conv#d(s#, x#)
+F.bilinear(t, t, t[:, None] * t)
+F.conv#d(x#[0], x#)
 F.conv_transpose#d(x#, x#)
 F.conv_tbc(x1, x1.swapaxes(1, 2), t[0, :2])
 F.embedding(y, t, 0)
@@ -65,14 +65,14 @@ F.batch_norm(t, None, None, None, None, True)
 F.instance_norm(x1)
 F.layer_norm(t, (4,))
 F.rms_norm(t, (4,)) | ops.rms_norm(t, ops.ones(4))[0]
-F.group_norm(x2, np.int64(2))
+F.group_norm(x2.to(BFLOAT16), 2).float()
 F.local_response_norm(x1, 2) | ops.lrn(x1, 1)
-F.normalize(t * 0, eps=0.1) | ops.L2Normalize(1, 0.01)(t * 0)
+F.normalize(t / 100, eps=0.1) | ops.L2Normalize(1, 0.01)(t / 100)
 F.max_pool#d(s#, 2)
 F.avg_pool#d(x#, 2)
 F.lp_pool#d(s# ** 2, 2, np.int64(2))
-F.adaptive_avg_pool#d(x#, np.int64(3))
-F.adaptive_max_pool#d(x#, np.int64(3))
+F.adaptive_avg_pool#d(x#, [np.int64(3)] * #)
+F.adaptive_max_pool#d(x#, [np.int64(3)] * #)
 F.max_unpool#d(x#, (x# * 0).long(), 2, output_size=[10] * #).shape
 F.fractional_max_pool2d(x2, [2, 2], [2, 2]).shape
 F.fractional_max_pool3d(x3, [2, 2, 2], [2, 2, 2]).shape
@@ -105,7 +105,7 @@ F.soft_margin_loss(t, (y > 0).float() + (t > 9), size_average=False)
 F.multilabel_soft_margin_loss(t, t, size_average=False)
 F.multi_margin_loss(t[0], y[0])
 F.multilabel_margin_loss(t[0], y)
-F.margin_ranking_loss(t, t.T, t[:1])
+F.margin_ranking_loss(t, t.T, t, size_average=False)
 F.hinge_embedding_loss(t[0], y)
 F.cosine_embedding_loss(t, t.T, y, size_average=False)
 F.triplet_margin_loss(t, t.T, -t)
@@ -157,15 +157,15 @@ nn.FeatureAlphaDropout(0.0)(t)
 nn.MaxPool#d(2)(x#)
 nn.AvgPool#d(2)(x#)
 nn.LPPool#d(2, np.int64(2))(s# ** 2)
-nn.AdaptiveAvgPool#d(np.int64(3))(x#)
-nn.AdaptiveMaxPool#d(np.int64(3))(x#)
+nn.AdaptiveAvgPool#d([np.int64(3)] * #)(x#)
+nn.AdaptiveMaxPool#d([np.int64(3)] * #)(x#)
 nn.MaxUnpool#d(2)(x#, (x# * 0).long(), [10] * #).shape
 nn.FractionalMaxPool2d([2, 2], [2, 2])(x2).shape
 nn.FractionalMaxPool3d([2, 2, 2], [2, 2, 2])(x3).shape
-layer = nn.ConstantPad#d(1, 0.0); layer.padding = (2, 2) * #; layer(x#)
-layer = nn.ZeroPad#d(1); layer.padding = (2, 2) * #; layer(x#)
-layer = nn.ReflectionPad#d(1); layer.padding = (2, 2) * #; layer(x#)
-layer = nn.ReplicationPad#d(1); layer.padding = (2, 2) * #; layer(x#)
+nn.ConstantPad#d((np.int64(1),) * 2, 0.0)(x#)
+nn.ZeroPad#d((np.int64(1),) * 2 * #)(x#)
+nn.ReflectionPad#d((np.int64(1),) * 2 * #)(x#)
+nn.ReplicationPad#d((np.int64(1),) * 2 * #)(x#)
 nn.CircularPad#d(1)(x#)
 nn.Upsample(scale_factor=2)(x2)
 nn.UpsamplingNearest2d(7)(x2)
@@ -195,7 +195,7 @@ nn.MarginRankingLoss(size_average=False).reduction
 nn.HingeEmbeddingLoss(size_average=False).reduction
 nn.CosineEmbeddingLoss(size_average=False).reduction
 nn.TripletMarginLoss()(t, t.T, -t)
-nn.TripletMarginWithDistanceLoss()(t, t.T, -t)
+nn.TripletMarginWithDistanceLoss()(t[0], t[1], t[2])
 nn.AdaptiveLogSoftmaxWithLoss(4, 4, [2]).head_size
 nn.LazyLinear(2)(t).shape
 nn.LazyConv#d(2, 1)(x#).shape
@@ -213,7 +213,7 @@ LINES = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("line", LINES)
 def test_plain_spelling_differs(line):
-    original, _, plain = line.replace("; ", "\n").partition(" | ")
+    original, _, plain = line.partition(" | ")
     plain = (plain or original.replace("F.", "ops.")).replace("BFLOAT16", "mindspore.bfloat16")
     inputs = {name: array for name, array in INPUTS.items() if re.search(rf"\b{name}\b", line)}
     assert_differs(original.replace("BFLOAT16", "torch.bfloat16"), plain, **inputs)

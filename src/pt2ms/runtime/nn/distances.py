@@ -10,14 +10,15 @@ from mindspore import Tensor, mint, ops
 from pt2ms.runtime.nn.arguments import _from_shapes
 from pt2ms.runtime.nn.base import Layer
 from pt2ms.runtime.tensor.norms import vector_norm
-from pt2ms.runtime.tensor.promotion import _floated_together
+from pt2ms.runtime.tensor.promotion import _floated_together, _in_dtype, _widened
 from pt2ms.runtime.tensor.reductions import tensor_sum
 
 
 def functional_normalize(input: Tensor, p: Any = 2.0, dim: Any = 1, eps: float = 1e-12) -> Tensor:
     """`ops.L2Normalize` knows one norm, and has another gradient at a zero vector."""
-    length = vector_norm(input, 2 if p == "fro" else p, dim, True)
-    return input / mint.where(length < eps, eps, length)
+    wide = _widened(input)
+    length = vector_norm(wide, 2 if p == "fro" else p, dim, True)
+    return _in_dtype(wide / mint.where(length < eps, eps, length), input.dtype)
 
 
 def _unit_vectors(input: Tensor, dim: int, eps: float) -> Tensor:

@@ -26,7 +26,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`ops.bidense` has other keywords, and refuses a single sample."""
+    """`ops.bidense` has other keywords."""
     outputs, first, second = weight.shape
     halfway = linear(input2, weight.reshape(outputs * first, second))
     output = mint.sum(halfway.reshape((*input2.shape[:-1], outputs, first)) * input1.unsqueeze(-2), -1)

@@ -102,7 +102,7 @@ class TripletMarginLoss(_Loss):
 
 
 class TripletMarginWithDistanceLoss(_Loss):
-    """MindSpore has no such layer."""
+    """`nn.TripletMarginWithDistanceLoss` refuses a single sample."""
 
     def __init__(
         self,

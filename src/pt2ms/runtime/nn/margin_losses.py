@@ -26,7 +26,7 @@ def margin_ranking_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """`ops.margin_ranking_loss` does not broadcast, and lacks the older arguments."""
+    """`ops.margin_ranking_loss` lacks the older arguments."""
     return _reduced_loss(
         _hinge(_floated((input2 - input1) * target) + margin), reduction, size_average, reduce
     )
@@ -54,7 +54,7 @@ def cosine_embedding_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """`ops.cosine_embedding_loss` does not broadcast, and lacks the older arguments."""
+    """`ops.cosine_embedding_loss` lacks the older arguments."""
     squares = (tensor_sum(input1 * input1, -1) + 1e-12) * (tensor_sum(input2 * input2, -1) + 1e-12)
     cosine = tensor_sum(input1 * input2, -1) / ops.sqrt(squares)
     losses = mint.where(target == 1, 1 - cosine, 0) + mint.where(target == -1, _hinge(cosine - margin), 0)

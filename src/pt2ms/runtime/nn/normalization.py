@@ -35,7 +35,8 @@ def _update_state(state: Tensor, value: Tensor) -> None:
 
 def _move_towards(statistic: Tensor | None, latest: Tensor, momentum: Any) -> None:
     if statistic is not None:
-        _update_state(statistic, statistic * (1 - momentum) + latest.reshape(statistic.shape) * momentum)
+        # A graph would work out `statistic * (1 - momentum)` once, as a constant.
+        _update_state(statistic, statistic + (latest.reshape(statistic.shape) - statistic) * momentum)
 
 
 def _kernel_can_update(statistic: Tensor | None) -> bool:
@@ -149,7 +150,7 @@ def group_norm(
     bias: Tensor | None = None,
     eps: float = 1e-5,
 ) -> Tensor:
-    """`ops.group_norm` refuses NumPy integers, an integer `eps` and an empty batch."""
+    """`ops.group_norm` refuses bfloat16."""
     if input.size == 0:
         return input
     wide, channels = _widened(input), input.shape[1]

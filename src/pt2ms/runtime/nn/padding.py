@@ -6,7 +6,7 @@ from typing import Any
 
 import mindspore
 import numpy as np
-from mindspore import Tensor, ops
+from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _settings
 from pt2ms.runtime.nn.base import Layer
@@ -27,6 +27,10 @@ def _padded_sources(length: int, before: int, after: int, mode: str) -> Tensor:
     return Tensor(length - 1 - np.abs(length - 1 - np.abs(places)))
 
 
+def _border(input: Tensor, axis: int, width: int, value: Any) -> Tensor:
+    return ops.full((*input.shape[:axis], width, *input.shape[axis + 1 :]), value, dtype=input.dtype)
+
+
 def _constant_pad(input: Tensor, widths: tuple[int, ...], value: Any = 0) -> Tensor:
     if max(widths) == 0 and min(widths) == 0:
         return input
@@ -35,16 +39,20 @@ def _constant_pad(input: Tensor, widths: tuple[int, ...], value: Any = 0) -> Ten
         shape[-1 - place // 2] += width
     if input.size == 0 or min(shape) <= 0:
         return ops.full(tuple(shape), value, dtype=input.dtype)
-    if max(widths) > 0:
-        added = tuple([max(width, 0) for width in widths])
-        if input.dtype == mindspore.bfloat16:
-            input = ops.pad(input.float(), added, value=value).astype(input.dtype)
-        else:
-            input = ops.pad(input, added, value=value)
+    if input.dtype == mindspore.bfloat16:
+        return _constant_pad(input.float(), widths, value).astype(input.dtype)
+    # Not by `ops.pad`: in a graph its gradient is wrong from the second call on.
     for step in range(len(widths) // 2):
-        before, after = max(-widths[2 * step], 0), max(-widths[2 * step + 1], 0)
-        if before + after > 0:
-            input = input.narrow(-1 - step, before, input.shape[-1 - step] - before - after)
+        axis, before, after = input.ndim - 1 - step, widths[2 * step], widths[2 * step + 1]
+        parts = [input]
+        if before > 0:
+            parts = [_border(input, axis, before, value), *parts]
+        if after > 0:
+            parts = [*parts, _border(input, axis, after, value)]
+        if len(parts) > 1:
+            input = mint.cat(parts, axis)
+        if min(before, after) < 0:
+            input = input.narrow(axis, max(-before, 0), shape[axis])
     return input
 
 
@@ -115,55 +123,55 @@ class _CircularPadNd(_PadNd):
 
 
 class ConstantPad1d(_ConstantPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 1
 
 
 class ConstantPad2d(_ConstantPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 2
 
 
 class ConstantPad3d(_ConstantPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 3
 
 
 class ReflectionPad1d(_ReflectionPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 1
 
 
 class ReflectionPad2d(_ReflectionPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 2
 
 
 class ReflectionPad3d(_ReflectionPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 3
 
 
 class ReplicationPad1d(_ReplicationPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 1
 
 
 class ReplicationPad2d(_ReplicationPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 2
 
 
 class ReplicationPad3d(_ReplicationPadNd):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     _dims = 3
 
@@ -194,7 +202,7 @@ class ZeroPad1d(ConstantPad1d):
 
 
 class ZeroPad2d(ConstantPad2d):
-    """MindSpore's layer ignores a `padding` that is set later."""
+    """MindSpore's layer refuses NumPy integers."""
 
     def __init__(self, padding: Any) -> None:
         super().__init__(padding, 0.0)

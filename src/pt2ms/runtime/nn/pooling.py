@@ -152,7 +152,10 @@ def _average_batch(
         ]  # Unlike the 2-D kernel, this has a second derivative, which GAN critics need.
         for count, size in zip(counts.shape, kernel):
             tiles += (count, size)
-        sums = mint.sum(wide.reshape(tiles), tuple(range(3, len(tiles), 2)))
+        sums = mint.sum(
+            wide.reshape(tiles), tuple(range(3, len(tiles), 2)), True
+        )  # Or its second derivative is wrong.
+        sums = sums.reshape(input.shape[:2] + counts.shape)
         return _in_dtype(sums / (divisor if divisor else area), input.dtype)
     if wide.dtype == mindspore.float32 and len(kernel) < 3:
         means = _pooled_by_kernel(ops.AvgPool, wide, kernel, stride, widths, 0.0)
