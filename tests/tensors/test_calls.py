@@ -87,6 +87,7 @@ SHAPES = [
     "x.scatter(1, i[:, None], 1), x.scatter(1, i[:, None], y.data[:, :, 0]), x.scatter_add(0, i[None], x[:1, :2])",
     "x.detach().scatter(1, i[:, None], 2.0, reduce='multiply'), x.slice_scatter(x[:, :2], 1, step=2)",
     "x.index_add(0, i, x), x.index_fill(1, i, 2), x.index_select(1, i), x.gather(1, i[:, None])",
+    "x.is_same_size(y), x.resolve_conj(), x.resolve_neg(), i[0].is_nonzero(), x.clone().swapaxes_(0, 1)",
 ]
 SCRIPTING = [
     "torch.jit.is_scripting(), torch.jit.is_tracing(), torch.onnx.is_in_onnx_export(), torch.compiler.is_compiling()",

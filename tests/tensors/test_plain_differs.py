@@ -44,7 +44,8 @@ SAME_SPELLING = """
     x.index_reduce(0, i, x, "mean"); x.index_put((x > 0,), x[0, 0]); x.put(i, x[0, :2])
     x.select_scatter(x[0], dim=0, index=1); x.slice_scatter(x, dim=0); x.diagonal(dim1=0, dim2=1)
     (x.data * math.inf).diagonal_scatter(x[0, :2]); torch.diag_embed(x > 0); x.diag(); x.diagflat(offset=1) + (x > 0).diagflat(1)
-    torch.trace(i[None].int()); torch._assert(True, "")
+    torch.trace(i[None].int()); torch._assert(True, ""); x.cfloat(); x.cdouble(); x.numpy(force=True)
+    i[0].is_nonzero(); x.to_dense(); x.resolve_conj(); x.resolve_neg(); x.is_same_size(x)
 """
 CASES = [
     case.strip().replace("|", "\n") for line in SAME_SPELLING.strip().split("\n") for case in line.split(";")

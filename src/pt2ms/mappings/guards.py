@@ -2,6 +2,6 @@
 
 GUARDS = frozenset(
     {"Tensor", "bool", "created", "device", "dtype", "float", "floating", "int", "list", "literal", "mask"}
-    | {"number", "numeric", "positive", "alike", "constant", "shape", "str", "tuple"}
+    | {"number", "numbers", "numeric", "positive", "alike", "constant", "shape", "str", "tuple"}
 )
 CONDITIONS = frozenset({"graph", "nanfree", "nonempty", "pynative", "real", "unpacked"})

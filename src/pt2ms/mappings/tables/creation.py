@@ -46,7 +46,7 @@ def _typed(helper: str, dtype: str, plain: str | None = None) -> Row:
     dtype = f"dtype=mindspore.{dtype}"
     return call(
         f"(size: int | shape, *, device=...) -> mint.empty(size, {dtype})",
-        f"(data: literal, *, device=...) -> mindspore.tensor(data, {dtype})",
+        f"(data: literal | numbers, *, device=...) -> mindspore.tensor(data, {dtype})",
         f"(data: tuple, *, device=...) -> ms_compat.tensor(data, {dtype})",
         f"(rows, columns, *more, device=...) -> mint.empty(rows, columns, *more, {dtype})",
         helper=helper,
@@ -57,8 +57,8 @@ def _typed(helper: str, dtype: str, plain: str | None = None) -> Row:
 
 ROWS = {
     "torch.tensor": call(
-        f"(data: literal | number | bool, dtype=..., *, {_OPTIONS}) -> mindspore.tensor(data, dtype=dtype)"
-        " when real",
+        f"(data: literal | number | numbers | bool, dtype=..., *, {_OPTIONS})"
+        " -> mindspore.tensor(data, dtype=dtype) when real",
         helper="tensor",
     ),
     "torch.scalar_tensor": call(helper="scalar_tensor"),

@@ -74,10 +74,8 @@ ROWS = {
     },
     **{f"Tensor.{name}": _to_whole(name, returns) for name, returns in _WHOLE_CASTS.items()},
     "Tensor.char": call(helper="to_char", returns="integers"),
-    "Tensor.cfloat": call("(self, *, memory_format=...) -> self.to(mindspore.complex64)", returns="complex"),
-    "Tensor.cdouble": call(
-        "(self, *, memory_format=...) -> self.to(mindspore.complex128)", returns="complex"
-    ),
+    "Tensor.cfloat": call(helper="to_cfloat", returns="complex"),
+    "Tensor.cdouble": call(helper="to_cdouble", returns="complex"),
     "Tensor.to": call(
         "(self: constant, dtype: dtype) -> same",
         f"(self, dtype: {_WHOLE}, *, device=..., {_TRANSFER}) -> ops.stop_gradient(self).to(dtype)",
@@ -96,7 +94,7 @@ ROWS = {
         helper="to",
         returns="cell",
     ),
-    "Module.to_empty": call("(self, *, device, recurse=...) -> self", returns="cell"),
+    "Module.to_empty": call("(self, *, device, recurse=...) -> self", helper="to_empty", returns="cell"),
     "Tensor.type": call(
         "(self: constant, dtype: dtype) -> same",
         f"(self, dtype: {_WHOLE}) -> ops.stop_gradient(self).type(dtype)",
@@ -111,8 +109,10 @@ ROWS = {
     # Python values
     "Tensor.item": call("(self) -> same", returns="float"),
     "Tensor.tolist": call("(self) -> same", returns="list"),
-    "Tensor.numpy": call("(self) -> same", "(self, *, force) -> self.numpy()", returns="ndarray"),
-    "Tensor.is_nonzero torch.is_nonzero": call("(input) -> bool(input)", returns="bool"),
+    "Tensor.numpy": call(
+        "(self) -> same", "(self, *, force) -> self.numpy()", helper="to_numpy", returns="ndarray"
+    ),
+    "Tensor.is_nonzero torch.is_nonzero": call("(input) -> bool(input)", helper="is_nonzero", returns="bool"),
     "torch.set_printoptions": dropped("MindSpore prints tensors as NumPy does: see numpy.set_printoptions"),
     # Layouts and memory formats change no value, so a name is all that remains of them.
     **{
@@ -134,5 +134,5 @@ ROWS = {
     " Tensor.to_sparse Tensor.to_sparse_csr Tensor.coalesce": unsupported(
         "MindSpore's COOTensor and CSRTensor support few operations; use dense tensors, or index_add"
     ),
-    "Tensor.to_dense": call("(self) -> self", returns="view"),
+    "Tensor.to_dense": call("(self) -> self", helper="to_dense", returns="view"),
 }

@@ -31,7 +31,8 @@ ROWS = {
     "torch.nonzero": call(
         "(input, *, as_tuple: False = ...) -> ops.nonzero(input)", helper="nonzero", returns="selection"
     ),
-    "Tensor.argwhere torch.argwhere": call("(input) -> ops.nonzero(input)", returns="selection"),
+    "Tensor.argwhere": call("(self) -> same", returns="selection"),
+    "torch.argwhere": call("(input) -> ops.nonzero(input)", returns="selection"),
     "Tensor.tril Tensor.triu": call("(self, diagonal=...) -> same"),
     "torch.tril": call("(input, diagonal=...) -> ops.tril"),
     "torch.triu": call("(input, diagonal=...) -> ops.triu"),

@@ -16,6 +16,7 @@ _ONLY_METHODS = (
     " le lerp less less_equal lgamma log_normal logical_and logical_not logical_or logical_xor lt"
     " masked_fill masked_scatter mul multiply mvlgamma ne normal not_equal polygamma pow put random"
     " remainder renorm resize scatter scatter_add scatter_reduce set sgn sign squeeze sub subtract t"
+    " swapaxes swapdims"
     " transpose tril triu true_divide uniform unsqueeze"
 )
 
@@ -25,6 +26,5 @@ ROWS = {
         for name in _ALSO_FUNCTIONS.split()
     },
     **{f"Tensor.{name}_": call(helper=f"{name}_", returns="view") for name in _ONLY_METHODS.split()},
-    "Tensor.swapaxes_ Tensor.swapdims_": call(helper="transpose_", returns="view"),
     "Tensor.share_memory_": unsupported("MindSpore tensors cannot be shared between processes; send copies"),
 }

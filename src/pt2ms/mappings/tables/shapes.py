@@ -16,7 +16,7 @@ ROWS = {
     "torch.numel": call("(input) -> input.numel()", returns="int"),
     "Size.numel": call("(self) -> math.prod(self)", helper="numel", returns="int"),
     "Tensor.is_same_size torch.is_same_size": call(
-        "(input, other) -> input.shape == other.shape", returns="bool"
+        "(input, other) -> input.shape == other.shape", helper="is_same_size", returns="bool"
     ),
     "Tensor.stride": call("(self, dim) -> same", helper="stride", returns="unknown"),
     "Tensor.storage Tensor.untyped_storage": unsupported("MindSpore's storages differ; work on the tensor"),
@@ -29,7 +29,8 @@ ROWS = {
         "(self) -> same", "(self, *, memory_format) -> self.contiguous()", helper="contiguous", returns="view"
     ),
     "Tensor.is_contiguous": call("(self) -> same", helper="is_contiguous", returns="bool"),
-    "Tensor.resolve_conj Tensor.resolve_neg": call("(self) -> self", returns="view"),
+    "Tensor.resolve_conj": call("(self) -> self", helper="resolve_conj", returns="view"),
+    "Tensor.resolve_neg": call("(self) -> self", helper="resolve_neg", returns="view"),
     # The same elements in another shape
     "Tensor.view": call(
         "(self, *shape) -> same", "(self, *, size) -> self.view(size)", helper="view", returns="view"
@@ -93,8 +94,8 @@ ROWS = {
         helper="flip",
     ),
     "torch.flip": call("(input, dims) -> mint.flip when nonempty", helper="flip"),
-    "Tensor.fliplr torch.fliplr": call("(input) -> ms_compat.flip(input, 1)"),
-    "Tensor.flipud torch.flipud": call("(input) -> ms_compat.flip(input, 0)"),
+    "Tensor.fliplr torch.fliplr": call(helper="fliplr"),
+    "Tensor.flipud torch.flipud": call(helper="flipud"),
     "Tensor.roll torch.roll": call(helper="roll"),
     "Tensor.rot90 torch.rot90": call(helper="rot90"),
     "Tensor.repeat": call(
@@ -126,12 +127,12 @@ ROWS = {
     "torch.combinations": call(helper="combinations"),
     # Splitting
     "Tensor.split": call(
-        "(self, split_size: int | literal | str, dim=...) -> same when pynative",
+        "(self, split_size: int | numbers | str, dim=...) -> same when pynative",
         helper="split",
         returns="views",
     ),
     "torch.split": call(
-        "(tensor, split_size_or_sections: int | literal, dim=...)"
+        "(tensor, split_size_or_sections: int | numbers, dim=...)"
         " -> ops.split(tensor, split_size_or_sections, dim)",
         helper="split",
         returns="views",

@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import mindspore
-from mindspore import Tensor, ops
+from mindspore import Tensor
 
+from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.internals import _COMPILING
 from pt2ms.runtime.nn.cells import cast_cell
 from pt2ms.runtime.tensor.devices import _cell_without
 from pt2ms.runtime.tensor.dtypes import _as_dtype, _cast, _copied
+from pt2ms.runtime.tensor.promotion import _at_compile_time
 from pt2ms.runtime.tensor.typed_tensors import _TYPED_TENSORS
 
 
@@ -37,7 +39,7 @@ def to(self: Any, *args: Any, **kwargs: Any) -> Any:
     return cell if dtype is None else cast_cell(cell, dtype)
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def _named_dtype(kind: Any) -> Any:
     """The dtype that a typed tensor class, or its name, stands for."""
     if isinstance(kind, str):
@@ -119,6 +121,46 @@ def to_byte(self: Any, memory_format: Any = None) -> Any:
 def to_bool(self: Any, memory_format: Any = None) -> Any:
     """MindSpore lets the gradient through this cast."""
     return _cast_method(self, "bool", mindspore.bool_)
+
+
+def to_cfloat(self: Any, memory_format: Any = None) -> Any:
+    """MindSpore has no `cfloat`."""
+    return _cast_method(self, "cfloat", mindspore.complex64)
+
+
+def to_cdouble(self: Any, memory_format: Any = None) -> Any:
+    """MindSpore has no `cdouble`."""
+    return _cast_method(self, "cdouble", mindspore.complex128)
+
+
+@tensor_method("numpy")
+def to_numpy(self: Tensor, *, force: bool = False) -> Any:
+    """MindSpore's `numpy` has no `force`."""
+    return self.numpy()
+
+
+@tensor_method("is_nonzero")
+def is_nonzero(input: Tensor) -> bool:
+    """MindSpore has no `is_nonzero`."""
+    return bool(input)
+
+
+@tensor_method("to_dense")
+def to_dense(self: Tensor) -> Tensor:
+    """A MindSpore Tensor is always dense, and has no `to_dense`."""
+    return self
+
+
+@tensor_method("resolve_conj")
+def resolve_conj(self: Tensor) -> Tensor:
+    """MindSpore conjugates at once, and has no `resolve_conj`."""
+    return self
+
+
+@tensor_method("resolve_neg")
+def resolve_neg(self: Tensor) -> Tensor:
+    """MindSpore negates at once, and has no `resolve_neg`."""
+    return self
 
 
 def formattable(value: Any) -> Any:

@@ -14,7 +14,7 @@ from mindspore import Tensor, ops
 from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.internals import _COMPILING
 from pt2ms.runtime.tensor.dtypes import _NUMPY_DTYPES, _as_dtype, _cast, _copied, _dtype_or_default
-from pt2ms.runtime.tensor.promotion import _common_dtype, _wider_dtype
+from pt2ms.runtime.tensor.promotion import _at_compile_time, _common_dtype, _wider_dtype
 from pt2ms.runtime.training.gradients import requires_grad_
 
 
@@ -186,7 +186,7 @@ def _plain_number(value: Any) -> Any:
     return value if isinstance(value, (int, float, complex)) else value.item()
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def _progression(start: float, step: float, count: int, dtype: Any) -> Tensor:
     return _from_array(start + step * np.arange(count), dtype)
 
@@ -214,7 +214,7 @@ def tensor_range(start: Any, end: Any, step: Any = 1, *, dtype: Any = None, **op
     )
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def _evenly_spaced(start: float, end: float, steps: int, base: float | None, dtype: Any) -> Tensor:
     if not (dtype.is_floating_point or dtype.is_complex):
         start, end = int(start), int(end)

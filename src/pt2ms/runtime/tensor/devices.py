@@ -116,6 +116,11 @@ def cpu(self: Any, *args: Any, **kwargs: Any) -> Any:
     return _stay(self, "cpu", *args, **kwargs)
 
 
+def to_empty(self: Any, **options: Any) -> Any:
+    """A Cell has no `to_empty`, and needs none: its weights are real even on the "meta" device."""
+    return _stay(self, "to_empty", **options)
+
+
 @tensor_method("pin_memory")
 def pin_memory(self: Tensor, device: Any = None) -> Tensor:
     """MindSpore's `pin_memory` raises without an accelerator."""

@@ -8,7 +8,7 @@ import mindspore
 import numpy as np
 from mindspore import Tensor, ops
 
-from pt2ms.runtime.tensor.promotion import _common_dtype, _wider_dtype
+from pt2ms.runtime.tensor.promotion import _at_compile_time, _common_dtype, _wider_dtype
 
 _NUMPY_DTYPES = {
     mindspore.bool_: "bool",
@@ -58,7 +58,7 @@ def _copied(input: Tensor) -> Tensor:
     )
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def _float_limits(dtype: Any) -> tuple[int, float, float, float, float, str]:
     if dtype == mindspore.bfloat16:
         return 16, 2.0**-7, (2 - 2.0**-7) * 2.0**127, 2.0**-126, 0.01, "bfloat16"

@@ -174,6 +174,18 @@ def transpose_(self: Tensor, dim0: int, dim1: int) -> Tensor:
     return _become(self, lambda old: mint.transpose(old, dim0, dim1))
 
 
+@tensor_method("swapaxes_")
+def swapaxes_(self: Tensor, axis0: int, axis1: int) -> Tensor:
+    """MindSpore has no `swapaxes_`."""
+    return transpose_(self, axis0, axis1)
+
+
+@tensor_method("swapdims_")
+def swapdims_(self: Tensor, dim0: int, dim1: int) -> Tensor:
+    """MindSpore has no `swapdims_`."""
+    return transpose_(self, dim0, dim1)
+
+
 @tensor_method("t_")
 def t_(self: Tensor) -> Tensor:
     """MindSpore has no `t_`."""

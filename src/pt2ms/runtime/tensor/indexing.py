@@ -56,16 +56,18 @@ def getitem(container: Any, index: Any) -> Any:
     return _apply_indices(view, indices) if indices else view
 
 
-def setitem(container: Any, index: Any, value: Any) -> None:
-    """MindSpore's item assignment misses views and `.data`, and writes through what should be copies."""
+def setitem(container: Any, index: Any, value: Any) -> Any:
+    """MindSpore's item assignment misses views and `.data`, and writes through what should be copies.
+
+    Returns the container, which compiled code must use from then on.
+    """
     if not isinstance(container, Tensor):
         container[_foreign_index(container, index)] = value
-        return
+        return container
     if _COMPILING:  # @jit.cond: True
         changed = ops.deepcopy(container)
         changed[index] = value
-        container.copy_(changed)
-        return
+        return write(container, changed)
     entries = _entries(index)
     if not any(isinstance(entry, (Tensor, bool)) for entry in entries):
         _assign_slices(container, entries, value)
@@ -73,6 +75,7 @@ def setitem(container: Any, index: Any, value: Any) -> None:
         write(container, ops.where(entries[0], _fitted(value, (), container.dtype), container))
     else:
         write(container, _put(container, _selected_positions(container, entries), value))
+    return container
 
 
 def _assign_slices(tensor: Tensor, entries: list[Any], value: Any) -> None:
@@ -87,9 +90,9 @@ def _assign_slices(tensor: Tensor, entries: list[Any], value: Any) -> None:
         write(tensor, changed)
 
 
-def update(container: Any, index: Any, operation: Callable[[Any, Any], Any], value: Any) -> None:
+def update(container: Any, index: Any, operation: Callable[[Any, Any], Any], value: Any) -> Any:
     """`container[index] += value` and its like, which in MindSpore miss aliases as item assignment does."""
-    setitem(container, index, operation(getitem(container, index), value))
+    return setitem(container, index, operation(getitem(container, index), value))
 
 
 def _is_scalar(value: Any) -> bool:

@@ -14,7 +14,7 @@ from pt2ms.runtime.internals import _COMPILING, _is_tracked, _strided_view
 from pt2ms.runtime.tensor.creation import _sizes
 from pt2ms.runtime.tensor.dtypes import _copied
 from pt2ms.runtime.tensor.indexing import _select, _slice
-from pt2ms.runtime.tensor.promotion import _axis
+from pt2ms.runtime.tensor.promotion import _at_compile_time, _axis
 from pt2ms.runtime.tensor.writes import _after_write
 
 
@@ -28,6 +28,12 @@ def size(self: Tensor, dim: int | None = None) -> Any:
 def numel(input: Any) -> int:
     """A MindSpore shape is a plain tuple, without `numel`."""
     return int(input.numel() if isinstance(input, Tensor) else math.prod(input))
+
+
+@tensor_method("is_same_size")
+def is_same_size(input: Tensor, other: Tensor) -> bool:
+    """MindSpore has no `is_same_size`."""
+    return bool(input.shape == other.shape)
 
 
 @tensor_method("element_size")
@@ -165,6 +171,18 @@ def flip(input: Tensor, *axes: Any, dims: Any = None) -> Tensor:
     return input.flip(axes) if axes and input.ndim and input.size else _copied(input)
 
 
+@tensor_method("fliplr")
+def fliplr(input: Tensor) -> Tensor:
+    """MindSpore's `fliplr` ends the process on an empty tensor."""
+    return flip(input, 1)
+
+
+@tensor_method("flipud")
+def flipud(input: Tensor) -> Tensor:
+    """MindSpore's `flipud` has the faults of its `flip`."""
+    return flip(input, 0)
+
+
 @tensor_method("roll")
 def roll(input: Tensor, shifts: Any, dims: Any = None) -> Tensor:
     """MindSpore's `roll` has no CPU kernel."""
@@ -252,7 +270,7 @@ def broadcast_shapes(*shapes: Any) -> tuple[int, ...]:
     return tuple(_joint_shape(tuple([_sizes((shape,)) for shape in shapes])))
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def _joint_shape(shapes: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
     return np.broadcast_shapes(*shapes)
 

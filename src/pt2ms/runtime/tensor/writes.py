@@ -39,7 +39,9 @@ def write(target: Tensor, value: Any) -> Tensor:
     A value that is computed from the target must be computed from `_before_write(target)`.
     """
     if _COMPILING:  # @jit.cond: True
-        return target.copy_(_fitted(value, target.shape, target.dtype))
+        value = _fitted(value, target.shape, target.dtype)
+        # Equal constants share their memory, so the caller must go on with the result instead.
+        return value if ops.isconstant(target) else target.copy_(value)
     value = _fitted(value, target.shape, target.dtype)
     if target.size == 0:
         return target

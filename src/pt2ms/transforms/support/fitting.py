@@ -25,6 +25,7 @@ _KIND_GUARDS: dict[str, Callable[[Kind], bool]] = {
     "bool": lambda kind: kind.tag is Tag.BOOL,
     "str": lambda kind: kind.tag is Tag.STR,
     "tuple": lambda kind: kind.tag in (Tag.TUPLE, Tag.SHAPE),
+    "numbers": lambda kind: kind.tag in (Tag.LIST, Tag.TUPLE, Tag.SHAPE) and kind.element.is_number,
     "shape": lambda kind: kind.tag is Tag.SHAPE,
     "list": lambda kind: kind.tag is Tag.LIST,
     "Tensor": lambda kind: kind.tag is Tag.TENSOR and not kind.presumed,
