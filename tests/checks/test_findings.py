@@ -63,7 +63,8 @@ class Case:
 
 
 @pytest.fixture(autouse=True)
-def _importable_helpers(monkeypatch):
+def _surroundings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # A failed compilation leaves files behind.
     monkeypatch.setitem(sys.modules, "ms_compat", ms_compat)  # The compiler imports it again by name.
 
 
@@ -311,7 +312,7 @@ CASES = [
     Case(
         "graph-container-method",
         "skips = [x, x * 2]\nx = x + skips.pop()\nreturn x",
-        {"x = x + skips.pop()": "skip = skips.pop(); x = x + skip"},
+        {"x = x + skips.pop()": "x = x + skips[-1]"},
         "Closure with free variable",
         fixed_by="graph-syntax",
     ),
@@ -337,6 +338,14 @@ CASES = [
         "pass\nif x.sum() > 0:\n    y = x + 1\nreturn y",
         {"pass": "y = x"},
         "is not defined in false branch",
+        fixed_by="graph-variables",
+    ),
+    Case(
+        "graph-branch-variable",
+        "pass\nif x.ndim == 2:\n    y = x + 1\nelif x.ndim == 3:\n    y = x\nreturn y",
+        {"pass": "y = None"},
+        "is not defined in false branch",
+        fixed_by="graph-variables",
     ),
     Case(
         "graph-branch-types",
@@ -491,6 +500,50 @@ CASES = [
         top="def doubled(f):\n    @functools.wraps(f)\n    def wrapper(x):\n        return f(x) * 2\n"
         "    return wrapper\n@doubled\ndef same(x):\n    return x + 0",
     ),
+    Case(
+        "graph-super",
+        "return self.inner(x)",
+        {"super().construct": "super(B, self).construct"},
+        "Exceed function call depth",
+        init="self.inner = C()",
+        top="class A(nn.Cell):\n    def construct(self, x):\n        return -x\nclass M:\n    pass\n"
+        "class B(M, A):\n    def construct(self, x):\n        return super().construct(x)\n"
+        "class C(B):\n    pass",
+        fixed_by="graph-syntax",
+    ),
+    Case(
+        "graph-undefined-name",
+        "if x.ndim == 5:\n    x = shuffled(x)\nreturn x",
+        {"shuffled": "ops.shuffle"},
+        "The name 'shuffled' is not defined",
+    ),
+    Case(
+        "graph-custom-function",
+        "return Noisy.apply(x, ops.rand(2)).sum()",
+        {"noise = ops.rand(2)": "pass"},
+        top="import ms_compat\nclass Noisy(ms_compat.Function):\n"
+        "    @staticmethod\n    def forward(ctx, x, noise):\n"
+        "        noise = ops.rand(2)\n        ctx.noise = noise\n        return x * noise\n"
+        "    @staticmethod\n    def backward(ctx, gradient):\n        return gradient * ctx.noise, None",
+        run="value, gradient = mindspore.value_and_grad(Net())(x)\n"
+        "return abs(float((gradient * x).sum() - value)) < 1e-4",
+    ),
+    Case(
+        "graph-container-method",
+        "skips = [x, x * 2]\nskip = skips.pop()\nreturn skip.sum()",
+        {"skip = skips.pop()": "skip, skips = skips[-1], skips[:-1]"},
+        run=GRADIENT,
+        fixed_by="graph-syntax",
+    ),
+    Case(
+        "graph-self-name",
+        "return x",
+        {"@staticmethod\n    def construct(": "def construct(self, "},
+        "Parse Resolve convert failed",
+        top="class Static(nn.Cell):\n    @staticmethod\n    def construct(x):\n        return -x",
+        run="return Static()(x)",
+        fixed_by="graph-syntax",
+    ),
     Case("graph-identity", "y = x\nreturn -x if y is x else x", {"y is x": "y is not None"}),
 ]
 OLD_VERSIONS = Case(
@@ -519,8 +572,7 @@ def test_finds_the_bad_example_and_not_the_remedy(case):
 
 
 @each(CASES)
-def test_mindspore_agrees(case, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_mindspore_agrees(case, tmp_path):
     mode = "graph" if BY_NAME[case.name].is_about_graphs else "pynative"
     right = outcome(case.good, mode)
     if case.name == "graph-while-append":  # After this error, MindSpore may abort the process.

@@ -76,7 +76,9 @@ class _Reach:
                     continue
                 if self._known.get(definition) or self._is_entry(file, function):
                     return True
-                pending.append(Definition(other.path, start(caller)) for other, caller in _callers(file, function))
+                pending.append(
+                    Definition(other.path, start(caller)) for other, caller in _callers(file, function)
+                )
         self._known.update(dict.fromkeys(seen, False))
         return False
 
@@ -85,12 +87,19 @@ class _Reach:
             return True
         owner = file.scopes.scope_of(function)
         if isinstance(owner, ast.ClassDef):
-            is_module = file.index.classes.family(ClassRef(file.path, owner.lineno)) is not Family.OTHER
+            ref = ClassRef(file.path, owner.lineno)
+            is_module = file.index.classes.family(ref) is not Family.OTHER or is_function_class(file, ref)
             return not self._only_jit and is_module and function.name in ("construct", "forward", "bprop")
         variable = file.scopes.variables(function.name).get(owner)
         calls = (file.tree.parent[load] for load in (variable.loads if variable else ()))
         takers = {file.names.qualified(call.func) for call in calls if isinstance(call, ast.Call)}
         return bool(takers & (_JIT if self._only_jit else _JIT | _DIFFERENTIATORS))
+
+
+def is_function_class(file: Inference, ref: ClassRef) -> bool:
+    """Whether it is an operation with a gradient written by hand."""
+    bases = file.index.classes.outside_bases(ref)
+    return any(base.endswith("Function") and base.startswith(("torch.", "ms_compat.")) for base in bases)
 
 
 def _is_left_to_python(function: Function) -> bool:

@@ -7,8 +7,8 @@ from pt2ms.analysis.compiled import compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.tree import contains, end, last_name, start
 from pt2ms.checks.rule import Hit, quoted, rule
-from pt2ms.transforms.graph_variables import always_assigns, escapes
 from pt2ms.transforms.support.compiled_tensors import is_data_dependent, is_tensor
+from pt2ms.transforms.support.unset_variables import unset_variables
 
 
 @rule(
@@ -19,13 +19,10 @@ from pt2ms.transforms.support.compiled_tensors import is_data_dependent, is_tens
     scope="graph",
 )
 def loop_variable(facts: Facts) -> Iterator[Hit]:
-    for use, loop, first in facts.once(escapes):
-        message = f"in graph mode, `{use.id}` lasts for one round of the loop on line {loop.lineno}"
-        yield Hit(use, message, "graph-variables" if first else None)
-
-
-def _tensor_branches(facts: Facts) -> list[ast.If]:
-    return [node for node in compiled(facts, ast.If) if is_data_dependent(facts, node)]
+    for use, cause, first in facts.once(unset_variables):
+        if not isinstance(cause, ast.If):
+            message = f"in graph mode, `{use.id}` lasts for one round of the loop on line {cause.lineno}"
+            yield Hit(use, message, "graph-variables" if first else None)
 
 
 def _outputs(facts: Facts, node: ast.If) -> Iterator[tuple[ast.Name, list[ast.AST]]]:
@@ -41,16 +38,16 @@ def _outputs(facts: Facts, node: ast.If) -> Iterator[tuple[ast.Name, list[ast.AS
 
 @rule(
     "graph-branch-variable",
-    "An `if` on a tensor assigns a variable on one side only.",
+    "An `if` assigns a variable on one side only, and tests more than attributes of `self`.",
     error="UnboundLocalError: The local variable 'y' is not defined in false branch",
     remedy="assign it before the `if`",
     scope="graph",
 )
 def branch_variable(facts: Facts) -> Iterator[Hit]:
-    for node in facts.once(_tensor_branches):
-        for use, bindings in _outputs(facts, node):
-            if all(contains(node, binding) for binding in bindings) and not always_assigns([node], bindings):
-                yield Hit(use, f"only one side of the `if` on line {node.lineno} assigns `{use.id}`")
+    for use, cause, first in facts.once(unset_variables):
+        if isinstance(cause, ast.If):
+            message = f"only one side of the `if` on line {cause.lineno} assigns `{use.id}`"
+            yield Hit(use, message, "graph-variables" if first else None)
 
 
 @rule(
@@ -61,7 +58,7 @@ def branch_variable(facts: Facts) -> Iterator[Hit]:
     scope="graph",
 )
 def branch_types(facts: Facts) -> Iterator[Hit]:
-    for node in facts.once(_tensor_branches):
+    for node in (node for node in compiled(facts, ast.If) if is_data_dependent(facts, node)):
         block = facts.tree.block_of(node)
         ends = (node.body[-1], (node.orelse or block)[-1])
         outputs = [[s.value for s in ends if isinstance(s, ast.Return)]]

@@ -13,6 +13,7 @@ from pt2ms.analysis.tree import Function, contains, last_name, start
 from pt2ms.checks.graph_syntax import compiled_calls
 from pt2ms.checks.rule import Hit, quoted, rule
 from pt2ms.transforms.graph_variables import Kept, is_computed, kept_attributes
+from pt2ms.transforms.graph_writes import written_by
 from pt2ms.transforms.support.compiled_tensors import is_tensor
 
 
@@ -70,6 +71,14 @@ def lasting_change(facts: Facts) -> Iterator[Hit]:
             case ast.Attribute(ast.Attribute(ast.Name("self")) as held) if name in LIST_MUTATORS:
                 if held not in local:
                     yield Hit(call, f"graph mode loses this change to {quoted(held)}")
+        if (
+            isinstance(written := written_by(facts, call), ast.Attribute)
+            and is_self(written.value)
+            and is_tensor(facts, written)
+            and written not in local
+            and not _is_parameter(facts, written)
+        ):
+            yield Hit(call, f"graph mode takes {quoted(written)} for a constant, and loses this write")
     for update in compiled(facts, ast.AugAssign):
         match update.target:
             case ast.Subscript(ast.Attribute(ast.Name("self")) as held) if facts.kind(held).item:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from pt2ms.analysis.classes import ClassRef
-from pt2ms.analysis.compiled import compiled
+from pt2ms.analysis.compiled import compiled, is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import FRAMEWORK, SUPPORT, root_of
@@ -12,6 +12,7 @@ from pt2ms.analysis.tree import last_name
 from pt2ms.checks.rule import Hit, quoted, rule
 from pt2ms.mappings.row import Role
 from pt2ms.transforms import graph_syntax as fixes
+from pt2ms.transforms.graph_no_grad import is_no_grad
 
 _STATEMENTS: dict[type[ast.stmt], tuple[str, str]] = {
     ast.Try: ("try", "test for the condition with `if`"),
@@ -95,7 +96,8 @@ def with_statement(facts: Facts) -> Iterator[Hit]:
     for node in compiled(facts, ast.With):
         for item in node.items:
             if not _compiles(facts, item.context_expr):
-                yield Hit(node, f"graph mode refuses `with` on {quoted(item.context_expr)}")
+                fix = "graph-no-grad" if is_no_grad(facts, item.context_expr) else None
+                yield Hit(node, f"graph mode refuses `with` on {quoted(item.context_expr)}", fix)
 
 
 def _compiles(facts: Facts, context: ast.expr) -> bool:
@@ -121,6 +123,12 @@ def self_name(facts: Facts) -> Iterator[Hit]:
         if first := fixes.misnamed_self(facts, function):
             message = f"graph mode passes the instance only to a parameter called `self`, not `{first.arg}`"
             yield Hit(first, message, _fix(fixes.can_rename_self(function)))
+        elif decorator := fixes.static_construct(facts, function):
+            fix, error = (
+                _fix(fixes.can_take_self(facts, function)),
+                "RuntimeError: Parse Resolve convert failed",
+            )
+            yield Hit(decorator, "graph mode refuses a static `construct`", fix, error, "give it a `self`")
 
 
 @rule(
@@ -161,17 +169,17 @@ def map_closure(facts: Facts) -> Iterator[Hit]:
 
 @rule(
     "graph-container-method",
-    "`pop` inside an expression, a dict's `pop`, a list's `sort` or `remove`, or `next`.",
-    error="a misleading error from `Map`, `Concat` or `TupleGetItem`, or silently another value",
-    remedy="pop a list in a statement of its own; otherwise build a new list or dict",
+    "A list's or a dict's `pop`, a list's `sort` or `remove`, or `next`.",
+    error="a misleading error from `Map` or `Concat`, or silently another value or no gradient",
+    remedy="write `item, items = items[-1], items[:-1]`",
     scope="graph",
 )
 def container_method(facts: Facts) -> Iterator[Hit]:
     for call, name in facts.once(compiled_calls).items():
         receiver = facts.kind(call.func.value) if isinstance(call.func, ast.Attribute) else None
-        if name == "pop" and (items := fixes.popped_inline(facts, call)):
-            fix = _fix(fixes.can_hoist_pop(facts, call, items))
-            yield Hit(call, f"inside an expression, graph mode misreads {quoted(call)}", fix)
+        if name == "pop" and (items := fixes.popped_list(facts, call)):
+            fix = _fix(fixes.can_slice(facts, call, items))
+            yield Hit(call, f"graph mode misreads {quoted(call)}, or passes it no gradient", fix)
         elif name == "pop" and receiver and receiver.tag is Tag.DICT:
             yield Hit(call, f"graph mode misreads {quoted(call)}", remedy="read the item with `[]` or `get`")
         elif name in ("sort", "remove") and receiver and receiver.tag is Tag.LIST:
@@ -179,3 +187,37 @@ def container_method(facts: Facts) -> Iterator[Hit]:
             yield Hit(call, f"graph mode ignores {quoted(call)}", remedy=remedy)
         elif name == "next" and facts.qualified(call.func) == "builtins.next":
             yield Hit(call, "in graph mode, `next` does not give the next item", remedy="index a list")
+
+
+@rule(
+    "graph-super",
+    "A compiled method calls a bare `super()`, in a class that has subclasses.",
+    error="RuntimeError: Exceed function call depth limit 1000",
+    remedy="write `super(TheClass, self)`",
+    scope="graph",
+)
+def bare_super(facts: Facts) -> Iterator[Hit]:
+    for call, name in facts.once(compiled_calls).items():
+        if name == "super" and fixes.is_bare_super(facts, call):
+            yield Hit(
+                call,
+                "for an instance of a subclass, graph mode resolves `super()` to this very class",
+                _fix(True),
+            )
+
+
+@rule(
+    "graph-undefined-name",
+    "Compiled code has a name that is not defined, perhaps in a branch that never runs.",
+    error="NameError: The name 'y' is not defined, or not supported in graph mode",
+    remedy="define or import it, or delete the branch",
+    scope="graph",
+)
+def undefined_name(facts: Facts) -> Iterator[Hit]:
+    if facts.index.modules.star_modules(facts.path):
+        return
+    for identifier, uses in facts.tree.names.items():
+        for use in uses if identifier not in ("torch", "F") and not identifier.startswith("__") else ():
+            is_unbound = facts.scopes.variable(use) is None and not facts.qualified(use)
+            if is_unbound and is_compiled(facts, use) and not facts.tree.in_annotation(use):
+                yield Hit(use, f"`{identifier}` is not defined, and graph mode looks it up in either branch")

@@ -2,11 +2,12 @@
 
 import ast
 import math
+import re
 import struct
 from collections.abc import Callable, Iterator
 
 from pt2ms.analysis.classes import ClassRef
-from pt2ms.analysis.compiled import compiled, is_compiled
+from pt2ms.analysis.compiled import compiled, is_compiled, is_function_class
 from pt2ms.analysis.constants import OPERATORS, Number, known_numbers
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect
@@ -14,6 +15,7 @@ from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.modules import Symbol
 from pt2ms.analysis.tree import arguments_of, is_none, last_name
+from pt2ms.checks.cells import method_of
 from pt2ms.checks.graph_syntax import compiled_calls
 from pt2ms.checks.rule import Hit, quoted, rule
 from pt2ms.transforms.support.compiled_tensors import is_tensor, may_be_tensor
@@ -24,6 +26,7 @@ _ROUNDINGS: dict[str, Callable[[float], int]] = {
     "math.floor": math.floor,
     "math.ceil": math.ceil,
 }
+_RANDOM = re.compile(r"rand|bernoulli|uniform|normal_?$|dropout|multinomial|poisson|exponential")
 _LARGEST_SIZE = 1024
 
 
@@ -165,3 +168,18 @@ def identity(facts: Facts) -> Iterator[Hit]:
             and all(is_tensor(facts, side) for side in sides)
         ):
             yield Hit(node, f"graph mode cannot tell whether {quoted(node)}")
+
+
+@rule(
+    "graph-custom-function",
+    "An autograd Function's `forward` draws random numbers.",
+    error="no error: in a graph, `forward` runs again for the gradient, and draws other numbers",
+    remedy="draw them outside, and pass them in",
+    scope="graph",
+)
+def custom_function(facts: Facts) -> Iterator[Hit]:
+    for owner in facts.tree.all(ast.ClassDef):
+        forward = method_of(owner, "forward") if is_function_class(facts, facts.ref(owner)) else None
+        for node in ast.walk(forward) if forward else ():
+            if isinstance(node, ast.Call) and _RANDOM.match(last_name(node)):
+                yield Hit(node, f"in graph mode, the gradient gets other numbers from {quoted(node.func)}")

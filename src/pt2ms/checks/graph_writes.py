@@ -7,30 +7,48 @@ from pt2ms.analysis.compiled import compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect
 from pt2ms.analysis.kinds import Tag
+from pt2ms.analysis.libraries import SUPPORT
 from pt2ms.analysis.tree import Function, contains, last_name, start
-from pt2ms.checks.graph_syntax import compiled_calls
 from pt2ms.checks.rule import Hit, quoted, rule
+from pt2ms.transforms.graph_writes import can_rebind, written_by
 from pt2ms.transforms.support.compiled_tensors import is_tensor
-from pt2ms.transforms.support.sharing import other_name
+from pt2ms.transforms.support.sharing import other_name, read_after, whole_of
 
 
 @rule(
     "graph-shared-write",
     "An item is assigned or appended through an alias, a view, a parameter or a closure.",
     error="no error: the other name, or the caller, still has the old contents",
-    remedy="write through the name that is read later, or return the changed value",
+    remedy="write through the name that is read later, and assign or return the changed value",
     scope="graph",
 )
 def shared_write(facts: Facts) -> Iterator[Hit]:
-    changed: list[tuple[ast.expr, ast.AST]] = [
-        (node.value, node) for node in compiled(facts, ast.Subscript) if isinstance(node.ctx, ast.Store)
-    ]
-    for call, name in facts.once(compiled_calls).items():
-        if name in ("append", "extend", "insert") and isinstance(call.func, ast.Attribute):
-            changed.append((call.func.value, call))
-    for target, write in changed:
-        if isinstance(target, ast.Name) and (who := _who_misses(facts, target, write)):
-            yield Hit(write, f"in graph mode, {who} does not see this change to `{target.id}`")
+    for write in compiled(facts, ast.Subscript, ast.Call):
+        target = written_by(facts, write)
+        match write:
+            case ast.Call(ast.Attribute(ast.Name() as items, "append" | "extend" | "insert")):
+                target = items
+        if target is None or not (name := whole_of(facts, target)):
+            continue
+        is_rebound = can_rebind(facts, target) and (
+            isinstance(write, ast.Subscript) or isinstance(facts.tree.parent[write], ast.Expr)
+        )
+        is_rebound |= "setitem" in map(last_name, facts.tree.ancestors(write))  # As `convert` leaves it.
+        if target is not name and not is_rebound and read_after(facts, name, write):
+            yield Hit(write, f"in graph mode, a write to {quoted(target)} does not reach `{name.id}`")
+        elif is_rebound and _is_helper_statement(facts, write):
+            yield Hit(
+                write,
+                f"in graph mode, this write is lost if `{name.id}` is a constant or a view",
+                "graph-writes",
+            )
+        elif who := _who_misses(facts, name, write):
+            yield Hit(write, f"in graph mode, {who} does not see this change to `{name.id}`")
+
+
+def _is_helper_statement(facts: Facts, write: ast.AST) -> bool:
+    is_helper = isinstance(write, ast.Call) and facts.qualified(write.func).startswith(f"{SUPPORT}.")
+    return is_helper and isinstance(facts.tree.parent[write], ast.Expr)
 
 
 def _who_misses(facts: Facts, target: ast.Name, write: ast.AST) -> str | None:
@@ -39,7 +57,8 @@ def _who_misses(facts: Facts, target: ast.Name, write: ast.AST) -> str | None:
         return None
     if variable.scope is not function and isinstance(variable.scope, Function | ast.Module):
         return "the code around this function"
-    if any(isinstance(binding, ast.arg) for binding in facts.scopes.reaching(target)):
+    is_for_effect = isinstance(write, ast.Subscript) or isinstance(facts.tree.parent[write], ast.Expr)
+    if is_for_effect and any(isinstance(binding, ast.arg) for binding in facts.scopes.reaching(target)):
         returned = (value for value in facts.tree.return_values(function) if value)
         is_used = any(start(load) > start(write) and not _is_written(facts, load) for load in variable.loads)
         is_passed_on = is_used or any(contains(value, load) for value in returned for load in variable.loads)

@@ -6,6 +6,8 @@ from typing import Any
 
 from mindspore import Parameter, Tensor, nn
 
+from pt2ms.runtime.internals import _COMPILING
+
 _CELL_FIELDS = frozenset(vars(nn.Cell())) - {"training"}
 
 
@@ -21,6 +23,9 @@ def member(owner: Any, name: str) -> Any:
 
 def set_member(owner: Any, name: str, value: Any) -> None:
     """Cell refuses assignment to a buffer, and a child or parameter under a name that it reserves."""
+    if _COMPILING:  # @jit.cond: True
+        getattr(owner, name).copy_(value)  # Only a buffer's assignment is compiled, and it is a Parameter.
+        return
     if not isinstance(owner, nn.Cell):
         setattr(owner, name, value)
     elif name == "forward":

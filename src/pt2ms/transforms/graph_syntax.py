@@ -4,12 +4,14 @@ import ast
 
 import libcst as cst
 
+from pt2ms.analysis.classes import Family
 from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
-from pt2ms.analysis.tree import Function, contains, end, last_name, start
+from pt2ms.analysis.tree import Function, end, last_name, start
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
+from pt2ms.transforms.support.sharing import other_name
 from pt2ms.transforms.support.statements import names_in, runs_once_with, unused_name
 
 codemod = Codemod("graph-syntax", "With --mode graph, refused Python gets a spelling that compiles.")
@@ -61,14 +63,10 @@ def hoist_walrus(site: Site[ast.NamedExpr]) -> cst.Name | None:
     node = site.node
     if not (_applies(site) and can_hoist_walrus(site.facts, node)):
         return None
-    _assign_first(site, node.target.id, node.value)
+    code = site.code("value", value=node.value)
+    line = f"{node.target.id} = ({code})" if "\n" in code else f"{node.target.id} = {code}"
+    site.insert_before(site.facts.tree.statement_of(node), line)
     return cst.Name(node.target.id)
-
-
-def _assign_first(site: Site[ast.expr], name: str, value: ast.expr) -> None:
-    code = site.code("value", value=value)
-    statement = site.facts.tree.statement_of(site.node)
-    site.insert_before(statement, f"{name} = ({code})" if "\n" in code else f"{name} = {code}")
 
 
 def _is_consumed_at_once(facts: Facts, node: ast.expr) -> bool:
@@ -165,30 +163,64 @@ def map_to_comprehension(site: Site[ast.Call]) -> cst.BaseExpression | None:
     )
 
 
-def popped_inline(facts: Facts, node: ast.Call) -> ast.Name | None:
-    """The list, if `node` is a `pop` inside a larger expression."""
+def popped_list(facts: Facts, node: ast.Call) -> ast.Name | None:
+    """The list that `node` pops. The item would get no gradient, and inside an expression it is misread."""
     match node.func:
         case ast.Attribute(ast.Name() as items, "pop") if facts.kind(items).tag is not Tag.DICT:
             is_by_key = any(not facts.kind(argument).is_number for argument in node.args)
-            stands_alone = isinstance(facts.tree.parent[node], ast.Assign | ast.Expr)
-            return None if is_by_key or stands_alone else items
+            is_right = isinstance(facts.tree.parent[node], ast.Expr) or (
+                isinstance(facts.tree.parent[node], ast.Assign) and facts.kind(items).element.is_number
+            )
+            return None if is_by_key or is_right else items
     return None
 
 
-def can_hoist_pop(facts: Facts, node: ast.Call, items: ast.Name) -> bool:
-    statement = runs_once_with(facts, node)
-    others = (name for name in names_in(statement, items.id) if not contains(node, name)) if statement else ()
-    return statement is not None and not any(start(name) < start(node) for name in others)
+def can_slice(facts: Facts, node: ast.Call, items: ast.Name) -> bool:
+    """Whether nobody but this name would miss the change to the list."""
+    statement, variable = runs_once_with(facts, node), facts.scopes.variable(items)
+    if not (statement and variable and variable.scope is facts.tree.function_of(node)):
+        return False
+    is_read_first = any(start(name) < start(node) for name in names_in(statement, items.id))
+    is_given = any(isinstance(binding, ast.arg) for binding in facts.scopes.reaching(items))
+    is_at_an_end = ast.unparse(ast.Tuple(node.args)) in ("()", "(-1,)", "(0,)")
+    return is_at_an_end and not (is_read_first or is_given or other_name(facts, items, node))
 
 
 @codemod.on(ast.Call, named="pop")
-def hoist_pop(site: Site[ast.Call]) -> cst.Name | None:
+def pop_by_slice(site: Site[ast.Call]) -> cst.BaseExpression | None:
     facts, node = site.facts, site.node
-    if not (_applies(site) and (items := popped_inline(facts, node)) and can_hoist_pop(facts, node, items)):
+    if not (_applies(site) and (items := popped_list(facts, node)) and can_slice(facts, node, items)):
         return None
     name = unused_name(facts, facts.tree.function_of(node) or facts.tree.root, f"{items.id}_item")
-    _assign_first(site, name, node)
+    is_first = bool(node.args) and isinstance(node.args[0], ast.Constant)
+    item, rest = ("0", "1:") if is_first else ("-1", ":-1")
+    line = f"{name}, {items.id} = {items.id}[{item}], {items.id}[{rest}]"
+    site.insert_before(facts.tree.statement_of(node), line)
     return cst.Name(name)
+
+
+def static_construct(facts: Facts, function: ast.FunctionDef) -> ast.expr | None:
+    """The decorator of a cell's static `construct`."""
+    is_cell = facts.family(facts.tree.parent[function]) is not Family.OTHER
+    static = (decorator for decorator in function.decorator_list if last_name(decorator) == "staticmethod")
+    return next(static, None) if is_cell and function.name in ("construct", "forward") else None
+
+
+def can_take_self(facts: Facts, function: ast.FunctionDef) -> bool:
+    """Unless somebody calls it on the class."""
+    uses = (node.value for node in facts.tree.attributes.get(function.name, ()))
+    is_free = (
+        bool(function.args.args) and not function.args.posonlyargs and not any(names_in(function, "self"))
+    )
+    return is_free and not any(facts.kind(owner).tag is Tag.CALLABLE for owner in uses)
+
+
+@codemod.on(ast.FunctionDef, named="construct forward")
+def take_self(site: Site[ast.FunctionDef]) -> None:
+    decorator = static_construct(site.facts, site.node) if site.in_graph_mode else None
+    if decorator and can_take_self(site.facts, site.node):
+        site.remove(decorator)
+        site.draft.edits.insert(site.draft.edits.span(site.node.args.args[0])[0], "self, ")
 
 
 def misnamed_self(facts: Facts, function: ast.FunctionDef) -> ast.arg | None:
@@ -211,3 +243,19 @@ def rename_self(site: Site[ast.FunctionDef]) -> None:
     if first and can_rename_self(site.node) and (variable := site.facts.scopes.variable(first)):
         for mention in (*variable.bindings, *variable.loads):
             site.later(mention, lambda _: cst.Name("self"))
+
+
+def is_bare_super(facts: Facts, node: ast.Call) -> bool:
+    """Whether it is a `super()` that a subclass inherits. Graph mode would start from that subclass."""
+    owner = facts.tree.enclosing(node, ast.ClassDef)
+    if node.args or owner is None or facts.qualified(node.func) != "builtins.super":
+        return False
+    return any(facts.classes.descendants(facts.ref(owner)))
+
+
+@codemod.on(ast.Call, named="super")
+def name_the_class(site: Site[ast.Call]) -> cst.BaseExpression | None:
+    owner = site.facts.tree.enclosing(site.node, ast.ClassDef)
+    if not (owner and _applies(site) and is_bare_super(site.facts, site.node)):
+        return None
+    return site.expression("super(cls, this)", cls=owner.name, this="self")

@@ -62,7 +62,7 @@ def _reads_alike(facts: Facts, node: ast.Subscript) -> bool:
     return not _is_refused(index) and (index.trait == "mask" or not (index.tag is Tag.TENSOR or is_open))
 
 
-def index_code(site: Site[ast.AST], index: ast.expr) -> str:
+def _index_code(site: Site[ast.AST], index: ast.expr) -> str:
     if any(isinstance(part, ast.Slice | ast.Starred) for part in _parts(index)):
         return f"{site.code('ms_compat.s_')}[{site.draft.checked_text(index)}]"
     return site.code("index", index=index)
@@ -75,7 +75,7 @@ def read_through_helper(site: Site[ast.Subscript]) -> cst.BaseExpression | None:
         return None
     if facts.tree.in_annotation(node) or not _is_of_tensor(facts, node) or _reads_alike(facts, node):
         return None
-    return site.expression("ms_compat.getitem(x, index)", x=node.value, index=index_code(site, node.slice))
+    return site.expression("ms_compat.getitem(x, index)", x=node.value, index=_index_code(site, node.slice))
 
 
 def _writes_alike(facts: Facts, target: ast.Subscript, statement: ast.stmt) -> bool:
@@ -110,7 +110,7 @@ def write_through_helper(site: Site[ast.Assign | ast.AugAssign]) -> cst.CSTNode 
         return None
     parts: dict[str, ast.AST | str] = {
         "x": hard[0].value,
-        "index": index_code(site, hard[0].slice),
+        "index": _index_code(site, hard[0].slice),
         "value": node.value,
     }
     if isinstance(node, ast.Assign):

@@ -110,7 +110,11 @@ ROWS = {
     "Tensor.item": call("(self) -> same", returns="float"),
     "Tensor.tolist": call("(self) -> same", returns="list"),
     "Tensor.numpy": call(
-        "(self) -> same", "(self, *, force) -> self.numpy()", helper="to_numpy", returns="ndarray"
+        "(self, *, force=...) -> self.asnumpy() when graph",
+        "(self) -> same",
+        "(self, *, force) -> self.numpy()",
+        helper="to_numpy",
+        returns="ndarray",
     ),
     "Tensor.is_nonzero torch.is_nonzero": call("(input) -> bool(input)", helper="is_nonzero", returns="bool"),
     "torch.set_printoptions": dropped("MindSpore prints tensors as NumPy does: see numpy.set_printoptions"),

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import inspect
+import operator
 from collections.abc import Callable
 from typing import Any
 
-from mindspore import Tensor
+import mindspore
+from mindspore import Tensor, nn, ops
 
-from pt2ms.runtime.internals import _is_tracked, _switch_tape, _tape_api
+from pt2ms.runtime.internals import _COMPILING, _is_tracked, _switch_tape, _tape_api
 from pt2ms.runtime.training.grad_mode import no_grad
 from pt2ms.runtime.training.gradients import requires_grad
 
@@ -59,26 +61,91 @@ class Function:
         raise NotImplementedError("a Function must define backward to be differentiated")
 
     @classmethod
-    def apply(cls, *args: Any, **kwargs: Any) -> Any:
-        separate = cls.setup_context is not Function.setup_context
-        if kwargs or separate:
-            leading = () if separate else (None,)
-            bound = inspect.signature(cls.forward).bind(*leading, *args, **kwargs)
-            bound.apply_defaults()
-            args, kwargs = bound.args[len(leading) :], bound.kwargs
+    def apply(self, *args: Any, **kwargs: Any) -> Any:  # Graph mode binds only a parameter called `self`.
+        if _COMPILING:  # @jit.cond: True
+            if kwargs:
+                raise NotImplementedError("in graph mode, a Function takes its arguments by position")
+            attach = _CustomGradient(self)
+            return attach(args, ops.stop_gradient(self.forward(*attach.leading, *args)))
+        return _apply_function(self, args, kwargs)
 
-        def run(context: FunctionCtx, *inputs: Any) -> Any:
-            if not separate:
-                return cls.forward(context, *inputs, **kwargs)
-            output = cls.forward(*inputs, **kwargs)
-            cls.setup_context(context, inputs, output)
-            return output
 
-        context = FunctionCtx(tuple(isinstance(value, Tensor) and requires_grad(value) for value in args))
-        if any(map(_is_tracked, args)) and any(context.needs_input_grad):
-            return _RecordedFunction.apply((run, cls.backward, context), *args)
-        with no_grad():
-            return run(context, *args)
+def _has_own_setup(cls: type[Function]) -> bool:
+    return cls.setup_context is not Function.setup_context
+
+
+def _forward_with(cls: type[Function], context: FunctionCtx, *inputs: Any, **kwargs: Any) -> Any:
+    if not _has_own_setup(cls):
+        return cls.forward(context, *inputs, **kwargs)
+    output = cls.forward(*inputs, **kwargs)
+    cls.setup_context(context, inputs, output)
+    return output
+
+
+def _apply_function(cls: type[Function], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if kwargs or _has_own_setup(cls):
+        leading = () if _has_own_setup(cls) else (None,)
+        bound = inspect.signature(cls.forward).bind(*leading, *args, **kwargs)
+        bound.apply_defaults()
+        args, kwargs = bound.args[len(leading) :], bound.kwargs
+    run = functools.partial(_forward_with, cls, **kwargs)
+    context = FunctionCtx(tuple(isinstance(value, Tensor) and requires_grad(value) for value in args))
+    if any(map(_is_tracked, args)) and any(context.needs_input_grad):
+        return _RecordedFunction.apply((run, cls.backward, context), *args)
+    with no_grad():
+        return run(context, *args)
+
+
+@mindspore.jit_class
+class _IdleContext:
+    """What a compiled `forward` saves is dropped, since a graph cannot keep it."""
+
+    needs_input_grad = (True,) * 64
+
+    def save_for_backward(self, *tensors: Any) -> None:
+        pass
+
+    def mark_non_differentiable(self, *tensors: Any) -> None:
+        pass
+
+    def set_materialize_grads(self, value: bool) -> None:
+        pass
+
+
+class _CustomGradient(nn.Cell):
+    """Passes a compiled `forward`'s output on. Python runs `forward` again, and then `backward`."""
+
+    def __init__(self, function: type[Function]) -> None:
+        super().__init__()
+        self.leading = () if _has_own_setup(function) else (_IdleContext(),)
+        self.differentiate = functools.partial(_gradients_in_python, function)
+
+    def construct(self, args: tuple[Any, ...], output: Any) -> Any:
+        return output
+
+    def bprop(self, args: tuple[Any, ...], output: Any, result: Any, gradient: Any) -> tuple[Any, Any]:
+        # The compiler leaves a `methodcaller` to Python, and then knows no types for its results.
+        found = operator.methodcaller("__call__", args, gradient)(self.differentiate)
+        results: tuple[Any, ...] = ()
+        for index, value in enumerate(args):
+            is_tensor = isinstance(value, Tensor)
+            results += (ops.cast(found[index], value.dtype).reshape(value.shape) if is_tensor else value,)
+        return results, gradient
+
+
+def _gradients_in_python(function: type[Function], args: tuple[Any, ...], gradient: Any) -> list[Any]:
+    context = FunctionCtx(tuple(isinstance(value, Tensor) and value.is_floating_point() for value in args))
+    with no_grad():
+        _forward_with(function, context, *args)
+        results = function.backward(context, *(gradient if isinstance(gradient, tuple) else (gradient,)))
+    found = []
+    for value, result in zip(args, results if isinstance(results, tuple) else (results,)):
+        if isinstance(value, Tensor):
+            result = (
+                ops.zeros(value.shape, value.dtype) if result is None else _summed_to(result, value.shape)
+            )
+        found.append(result)
+    return found
 
 
 class _RecordedFunction(_NativeFunction):

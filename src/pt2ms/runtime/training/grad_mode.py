@@ -8,7 +8,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from pt2ms.runtime.internals import _grad_enabled, _switch_grad
+import mindspore
+
+from pt2ms.runtime.internals import _COMPILING, _grad_enabled, _switch_grad
 
 
 class _Scope:
@@ -55,12 +57,17 @@ class _GradMode(_Scope):
         return scope(function) if callable(function) else scope  # As a decorator without brackets.
 
     def __enter__(self) -> None:
+        if _COMPILING:  # @jit.cond: True
+            return  # A graph has no such switch: `without_gradient` does the work there.
         self._before = _switch_grad(self.enabled)
 
     def __exit__(self, *exception: object) -> None:
+        if _COMPILING:  # @jit.cond: True
+            return
         _switch_grad(self._before)
 
 
+@mindspore.jit_class
 class no_grad(_GradMode):
     """MindSpore's own is private, and as a decorator it fails on generators and recursive functions."""
 

@@ -35,6 +35,18 @@ def _resume_tape() -> None:
         _switch_tape(True)
 
 
+def _nodes_before(nodes: Iterable[Any]) -> dict[int, Any]:
+    """Every node that the gradient goes on to from these, by id."""
+    found: dict[int, Any] = {}
+    pending = list(nodes)
+    while pending:
+        for node, _ in pending.pop().next_functions:
+            if node is not None and _node_id(node) not in found:
+                found[_node_id(node)] = node
+                pending.append(node)
+    return found
+
+
 def _differentiable(tensor: Tensor) -> bool:
     """MindSpore flags comparisons and indices too."""
     return _has_grad_flag(tensor) and bool(tensor.is_floating_point() or tensor.is_complex())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from mindspore import Tensor, ops
 
 from pt2ms.runtime.dispatch import tensor_method
@@ -24,6 +25,7 @@ from pt2ms.runtime.training.gradients import (
     _TAPE_USERS,
     _check_differentiable,
     _differentiable,
+    _nodes_before,
     _resume_tape,
 )
 
@@ -44,18 +46,6 @@ def _tensor_tuple(tensors: Any) -> tuple[Any, ...]:
     return (tensors,) if isinstance(tensors, Tensor) else tuple(tensors)
 
 
-def _nodes_before(nodes: Iterable[Any]) -> dict[int, Any]:
-    """Every node that the gradient goes on to from these, by id."""
-    found: dict[int, Any] = {}
-    pending = list(nodes)
-    while pending:
-        for node, _ in pending.pop().next_functions:
-            if node is not None and _node_id(node) not in found:
-                found[_node_id(node)] = node
-                pending.append(node)
-    return found
-
-
 def _output_gradients(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
     """The gradient that each output starts from, checked: MindSpore would silently sum a non-scalar."""
     given = (None,) * len(outputs) if given is None else _tensor_tuple(given)
@@ -68,7 +58,7 @@ def _output_gradients(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
         if gradient is None:
             if output.size != 1:
                 raise RuntimeError("a gradient can be left out only for an output with one element")
-            gradient = ops.ones(output.shape, output.dtype)
+            gradient = Tensor.from_numpy(np.ones(output.shape, np.float32))
         elif gradient.shape != output.shape:
             raise RuntimeError(f"an output has shape {output.shape}, and its gradient {gradient.shape}")
         seeds.append(gradient if gradient.dtype == output.dtype else gradient.astype(output.dtype))
