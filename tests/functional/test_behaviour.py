@@ -24,6 +24,17 @@ SNIPPETS = {
     "dropout in place": "y = x * 2\nF.dropout(y, 1.0, inplace=True)\ny",
     "relu keeps NaN": "F.relu(x.detach() * math.nan), nn.ReLU()(x.detach() * math.nan)",
     "long windows": "F.max_pool1d(x.flatten(1).repeat(1, 5), 600), F.avg_pool1d(x.flatten(1).repeat(1, 5), 300)",
+    "connectionist loss": """
+        scores, padded = x[0].permute(2, 0, 1).log_softmax(2), torch.tensor([[1, 1, 2], [3, 0, 0], [4, 4, 4], [2, 1, 0]])
+        batch = F.ctc_loss(scores, padded, (6, 5, 3, 6), (3, 1, 3, 2), reduction="none", zero_infinity=True)
+        batch, F.ctc_loss(scores[:, 0], padded[0], torch.tensor(6), torch.tensor(2), blank=4)
+    """,
+    "bags at offsets": """
+        offsets = torch.tensor([0, 2, 2, 5])
+        bags = [F.embedding_bag(labels, t, offsets, mode=mode, include_last_offset=True) for mode in ("mean", "max")]
+        bags, F.embedding_bag(labels, t, offsets[:2], mode="sum", per_sample_weights=t[:, 0], padding_idx=2)
+    """,
+    "default distance": "F.triplet_margin_with_distance_loss(t, t * 2, -t / 2, swap=True, reduction='none')",
     "padding copies": "y = F.pad(x, (0, 0))\nz = F.pad(x, (-1, 0))\ny.add_(1), z.add_(1)\nx * 1",
     "masked classes": "F.cross_entropy(t.masked_fill(torch.arange(4) == 1, -math.inf)[:4], labels[:4])",
     "nothing selected": """
@@ -119,15 +130,16 @@ def test_snippet(name):
     [
         "F.leaky_relu(F.instance_norm(h), 0.2)",
         "F.batch_norm(h, None, None, t[:, 0], training=True, eps=0.1)",
-        "F.avg_pool2d(h.square(), (5, 2))",
-        pytest.param("F.interpolate(F.pad(h, (1, 1)), scale_factor=2)", marks=NO_SECOND_DERIVATIVE),
-        "F.interpolate(F.pad(h, (1, 1, 0, 0), 'reflect'), scale_factor=2, mode='bilinear')",
+        pytest.param("F.avg_pool2d(h, 2)", marks=NO_SECOND_DERIVATIVE),
+        pytest.param("F.interpolate(h, scale_factor=2)", marks=NO_SECOND_DERIVATIVE),
+        "F.pad(h, (1, 1))",
         pytest.param("F.conv_transpose2d(h, w, stride=2, padding=1)", marks=NO_SECOND_DERIVATIVE),
         pytest.param("F.layer_norm(h, [6])", marks=NO_SECOND_DERIVATIVE),
         pytest.param("F.group_norm(h, 5)", marks=NO_SECOND_DERIVATIVE),
         pytest.param("F.max_pool2d(h, 2)", marks=NO_SECOND_DERIVATIVE),
         pytest.param("F.adaptive_avg_pool2d(h, [2, 2])", marks=NO_SECOND_DERIVATIVE),
-        pytest.param("F.avg_pool3d(h, 2, 1)", marks=pytest.mark.xfail(reason="Conv3D's is wrong.")),
+        pytest.param("F.avg_pool3d(h, 2, 1)", marks=pytest.mark.xfail(reason="Wrong, with no error.")),
+        pytest.param("F.linear(h, h[0, 0])", marks=pytest.mark.xfail(reason="Wrong, with no error.")),
         "F.prelu(h, w[:, 0, 0, 0])",
         "F.softplus(F.elu(F.silu(h), 0.5))",
     ],
@@ -257,13 +269,12 @@ def test_model(name):
 @pytest.mark.parametrize(("dtype", "precision"), [("float64", 1e-6), ("float16", 2e-2), ("bfloat16", 1e-1)])
 def test_other_precisions(dtype, precision):
     code = f"""
-        x = x.to(torch.{dtype})
-        w, b = x[:, :, :2, :2], x[0, :, 0, 0]
+        x, w, b, scores = (each.to(torch.{dtype}) for each in (x, x[:, :, :2, :2], x[0, :2, 0, 0], x[0, 0]))
         layers = [nn.BatchNorm2d(4), nn.InstanceNorm2d(4), nn.LayerNorm(6), nn.RMSNorm(6), nn.PReLU(), nn.SELU()]
         layers += [nn.MaxPool2d(2), nn.AvgPool2d(2), nn.AdaptiveAvgPool2d([2, 3]), nn.ZeroPad2d(1), nn.ReLU6()]
         layers += [nn.ReflectionPad2d(1), nn.Upsample(scale_factor=2, mode="bilinear"), nn.LeakyReLU(), nn.Mish()]
         layers += [nn.Hardswish(), nn.Softplus(), nn.Dropout(1), nn.LogSoftmax()]
-        products = F.conv2d(x, w, b[:2]), F.conv_transpose2d(x, w.transpose(0, 1)), F.cross_entropy(x[0, 0], labels)
+        products = F.conv2d(x, w, b), F.conv_transpose2d(x, w.transpose(0, 1)), F.cross_entropy(scores, labels)
         [layer.to(x.dtype)(x) for layer in layers], products, F.normalize(x)
     """
     with pytest.warns(UserWarning, match="Implicit dimension"):

@@ -1,5 +1,7 @@
 """Layers: state, outputs in both modes, gradients and running statistics."""
 
+import re
+
 import numpy as np
 import pytest
 from harness import assert_same, assert_same_module, randn
@@ -136,7 +138,7 @@ def test_layer(code, inputs):
 
 
 def test_every_layer_has_a_case():
-    names = {key.removeprefix("torch.nn.") for key in ROWS if " " not in key and "._" not in key}
+    names = {key.removeprefix("torch.nn.") for key in ROWS if re.fullmatch(r"torch\.nn\.[A-Z]\w+", key)}
     assert {name for name in names if not name.startswith("Lazy")} <= {
         case.id.split("(")[0] for case in LAYERS
     }

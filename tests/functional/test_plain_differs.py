@@ -72,7 +72,7 @@ F.max_pool#d(s#, 2)
 F.avg_pool#d(x#, 2)
 F.lp_pool#d(s# ** 2, 2, np.int64(2))
 F.adaptive_avg_pool#d(x#, [np.int64(3)] * #)
-F.adaptive_max_pool#d(x#, [np.int64(3)] * #)
+F.adaptive_max_pool#d(x#.to(BFLOAT16), 3).float()
 F.max_unpool#d(x#, (x# * 0).long(), 2, output_size=[10] * #).shape
 F.fractional_max_pool2d(x2, [2, 2], [2, 2]).shape
 F.fractional_max_pool3d(x3, [2, 2, 2], [2, 2, 2]).shape
@@ -158,7 +158,7 @@ nn.MaxPool#d(2)(x#)
 nn.AvgPool#d(2)(x#)
 nn.LPPool#d(2, np.int64(2))(s# ** 2)
 nn.AdaptiveAvgPool#d([np.int64(3)] * #)(x#)
-nn.AdaptiveMaxPool#d([np.int64(3)] * #)(x#)
+nn.AdaptiveMaxPool#d(3)(x#.to(BFLOAT16)).float()
 nn.MaxUnpool#d(2)(x#, (x# * 0).long(), [10] * #).shape
 nn.FractionalMaxPool2d([2, 2], [2, 2])(x2).shape
 nn.FractionalMaxPool3d([2, 2, 2], [2, 2, 2])(x3).shape

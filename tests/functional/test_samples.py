@@ -10,8 +10,9 @@ from op_samples import operators_of, samples
 
 from pt2ms.mappings.tables.functional import ROWS
 
-RANDOM = re.compile("dropout|rrelu")  # See test_randomness.py.
-NAMES = [name for name in operators_of(ROWS) if not RANDOM.search(name)]
+# Random, or with samples that are too large or have no source text: see the other tests.
+ELSEWHERE = re.compile("dropout|rrelu|ctc_loss|with_distance")
+NAMES = [name for name in operators_of(ROWS) if not ELSEWHERE.search(name)]
 ARRANGEMENTS = {
     f"nn.functional.{name}": lambda weight, indices, *rest: (indices, weight, *rest)
     for name in ("embedding", "embedding_bag")
@@ -19,8 +20,8 @@ ARRANGEMENTS = {
 
 
 def is_well_posed(sample):
-    """A distance function has no source text, and normalising one value leaves only rounding noise."""
-    return sample.kwargs.get("distance_function", "None") == "None" and sample.args[1:2] != ["(1,)"]
+    """Sparse gradients are dense here, and normalising one value leaves only rounding noise."""
+    return sample.kwargs.get("sparse") != "True" and sample.args[1:2] != ["(1,)"]
 
 
 def is_constant(sample, call, name):
@@ -47,7 +48,7 @@ def snippets(name, dtype, limit):
     """Pairs of source and inputs. In float64 only the helper is promised."""
     for sample in samples(name, dtype, limit, arrange=ARRANGEMENTS.get(name), keep=is_well_posed):
         # The samples reach 9 in size, where sums of products lose more than the tolerance in float32.
-        if "conv" in name or "linear" in name:
+        if re.search("conv|linear|grid_sample|normalize", name):
             sample.inputs = {key: array / 9 for key, array in sample.inputs.items()}
         calls = [call for call in sample.spellings(name) if runs(sample, call)]
         if dtype != torch.float32 or any(

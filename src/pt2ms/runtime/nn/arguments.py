@@ -94,9 +94,14 @@ def _primitive(kind: Any) -> Any:
     return functools.partial(_built_primitive, kind)
 
 
+def _while_compiling(function: Callable[..., Any]) -> Any:
+    """For plain Python on constants: graph mode runs it once, rather than compiling it."""
+    return ops.constexpr(function)
+
+
 def _from_shapes(function: Callable[..., Any]) -> Any:
-    """For NumPy code that makes tensors from sizes alone: graph mode runs it while it compiles."""
-    return ops.constexpr(functools.lru_cache(maxsize=64)(function))
+    """For NumPy code that makes tensors from sizes alone."""
+    return _while_compiling(functools.lru_cache(maxsize=64)(function))
 
 
 def _settings(layer: Any, names: str) -> str:

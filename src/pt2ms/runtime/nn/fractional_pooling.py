@@ -25,7 +25,7 @@ def _fractional_windows(lengths: Any, kernel: Any, sizes: Any, samples: Any) -> 
         starts[:, -1] = length - width
         along = starts[:, None, :, None, None] + np.arange(width)
         places = (places[:, :, None, :, None] * length + along).reshape(
-            len(samples), places.shape[1] * size, -1
+            len(samples), places.shape[1] * size, places.shape[2] * width
         )
     return Tensor(places)
 
@@ -46,6 +46,9 @@ def _fractional_max_pool(
             raise ValueError("Fractional max pooling needs an output_size or an output_ratio")
         output_size = [length * ratio for length, ratio in zip(lengths, _repeated(output_ratio, dims))]
     sizes = _ints(output_size, dims)
+    if input.size == 0:
+        nothing = ops.zeros(outer + sizes, input.dtype)
+        return (nothing, nothing.long()) if return_indices else nothing
     shifts = (_noise((*outer, dims)) if samples is None else samples).asnumpy().reshape(-1, dims)
     # In two dimensions, PyTorch takes the first number for the width.
     places = _fractional_windows(

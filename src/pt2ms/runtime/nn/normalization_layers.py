@@ -7,7 +7,7 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, mint, nn, ops
 
-from pt2ms.runtime.nn.arguments import _ints, _lacks_batch, _settings
+from pt2ms.runtime.nn.arguments import _ints, _lacks_batch, _settings, _while_compiling
 from pt2ms.runtime.nn.base import Layer, _filled, _new_parameter, _start_as_layer
 from pt2ms.runtime.nn.cells import add_module, named_children
 from pt2ms.runtime.nn.init import ones_, zeros_
@@ -156,7 +156,7 @@ class SyncBatchNorm(_BatchNorm):
         return result
 
 
-@ops.constexpr
+@_while_compiling
 def _has_peers() -> bool:
     return bool(mint.distributed.is_initialized() and mint.distributed.get_world_size() > 1)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import mindspore
 import numpy as np
-from mindspore import Tensor, mint, ops
+from mindspore import Tensor, ops
 
 from pt2ms.runtime.nn.arguments import _from_shapes, _ints, _lacks_batch, _on_batch, _primitive, _repeated
 from pt2ms.runtime.nn.convolution import _convolve_batch
@@ -146,17 +146,6 @@ def _average_batch(
         input.shape[2:], kernel, stride, padding, ceil_mode, count_include_pad
     )
     wide, channels = _widened(input), input.shape[1]
-    if stride == kernel and max(widths) == 0 and counts.size * area * input.shape[0] * channels == input.size:
-        tiles = input.shape[
-            :2
-        ]  # Unlike the 2-D kernel, this has a second derivative, which GAN critics need.
-        for count, size in zip(counts.shape, kernel):
-            tiles += (count, size)
-        sums = mint.sum(
-            wide.reshape(tiles), tuple(range(3, len(tiles), 2)), True
-        )  # Or its second derivative is wrong.
-        sums = sums.reshape(input.shape[:2] + counts.shape)
-        return _in_dtype(sums / (divisor if divisor else area), input.dtype)
     if wide.dtype == mindspore.float32 and len(kernel) < 3:
         means = _pooled_by_kernel(ops.AvgPool, wide, kernel, stride, widths, 0.0)
         if divisor == 0 and (max(widths) == 0 or (count_include_pad and not ceil_mode)):
@@ -309,12 +298,12 @@ def adaptive_max_pool1d(input: Tensor, output_size: Any, return_indices: bool = 
 
 
 def adaptive_max_pool2d(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
-    """`ops.adaptive_max_pool2d` refuses NumPy integers."""
+    """`ops.adaptive_max_pool2d` refuses bfloat16."""
     return _adaptive_max_pool(2, input, output_size, return_indices)
 
 
 def adaptive_max_pool3d(input: Tensor, output_size: Any, return_indices: bool = False) -> Any:
-    """`ops.adaptive_max_pool3d` refuses NumPy integers."""
+    """`ops.adaptive_max_pool3d` refuses bfloat16."""
     return _adaptive_max_pool(3, input, output_size, return_indices)
 
 

@@ -232,12 +232,12 @@ class AdaptiveMaxPool1d(_AdaptiveMaxPoolNd):
 
 
 class AdaptiveMaxPool2d(_AdaptiveMaxPoolNd, nn.AdaptiveMaxPool2d):
-    """`nn.AdaptiveMaxPool2d` refuses NumPy integers."""
+    """`nn.AdaptiveMaxPool2d` refuses bfloat16."""
 
     _dims = 2
 
 
 class AdaptiveMaxPool3d(_AdaptiveMaxPoolNd):
-    """`nn.AdaptiveMaxPool3d` refuses NumPy integers."""
+    """`nn.AdaptiveMaxPool3d` refuses bfloat16."""
 
     _dims = 3

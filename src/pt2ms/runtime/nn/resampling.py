@@ -8,7 +8,7 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, mint, ops
 
-from pt2ms.runtime.nn.arguments import _ints, _on_batch, _repeated, _settings
+from pt2ms.runtime.nn.arguments import _ints, _on_batch, _repeated, _settings, _while_compiling
 from pt2ms.runtime.nn.base import Layer
 from pt2ms.runtime.nn.pooling import _adaptive_avg_pool
 from pt2ms.runtime.nn.taps import _antialias_taps, _interpolation_taps, _nearest_places, _weighted_taps
@@ -31,7 +31,7 @@ def _sample_step(old: int, new: int, scale: float | None, mode: str, align_corne
     return 1 / scale
 
 
-@ops.constexpr
+@_while_compiling
 def _resized_axes(
     lengths: Any, size: Any, scale_factor: Any, recompute: Any, mode: str, align_corners: Any
 ) -> tuple[Any, Any]:
@@ -50,7 +50,7 @@ def _resized_axes(
     return sizes, tuple(_sample_step(*axis, mode, align_corners) for axis in zip(lengths, sizes, kept))
 
 
-@ops.constexpr
+@_while_compiling
 def _fits_kernel(lengths: Any, sizes: Any, steps: Any, whole: bool) -> bool:
     """The kernels work out their steps from the sizes, which a fractional scale factor does not match."""
     axes = zip(lengths, sizes, steps)
@@ -68,7 +68,7 @@ def _resize_batch(
             return mint.nn.functional.interpolate(input, sizes)
         if mode == "bilinear" and (align_corners or _fits_kernel(lengths, sizes, steps, False)):
             return ops.interpolate(input, sizes, mode=mode, align_corners=align_corners)
-    output = _widened(input) if mode in _SMOOTH_MODE_DIMS else input
+    output = _widened(input) if mode in _SMOOTH_MODE_DIMS or input.is_floating_point() else input
     for axis in range(2, input.ndim):
         length, size, step = lengths[axis - 2], sizes[axis - 2], steps[axis - 2]
         if mode not in _SMOOTH_MODE_DIMS:
