@@ -63,6 +63,7 @@ torch.einsum("ii", A), torch.einsum("...ii->...i", B)
 torch.einsum("ij,kj,k", [x, y, A[0]]), torch.einsum("...j,j", t, v)
 torch.einsum(x, [0, 1], y, [2, 1], [2, 0]), torch.einsum(B, [..., 0, 0])
 torch.einsum("i j, i j -> j", x, y[:1]),
+torch.sparse.mm(A, x), torch.spmm(A, x)
 torch.tensordot(x, y, dims=([0], [0])), torch.chain_matmul(A, x, y.T), torch.vander(k, 3, True)
 x.exp2(), x.polygamma(1)
 torch.topk(x, np.int64(2)), x.cumsum(np.int64(1)), torch.sort(x, axis=0), x.var(axis=1, keepdims=True)

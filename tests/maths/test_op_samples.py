@@ -9,7 +9,8 @@ from pt2ms.mappings.table import BUILT_IN
 from pt2ms.mappings.tables import comparisons, elementwise, linear_algebra, reductions, signals
 
 TABLES = (comparisons, elementwise, linear_algebra, reductions, signals)
-NAMES = operators_of(*(table.ROWS for table in TABLES))
+# The samples of `sparse.mm` are sparse; only its dense case converts.
+NAMES = [name for name in operators_of(*(table.ROWS for table in TABLES)) if name != "sparse.mm"]
 OTHER_DTYPES = [torch.int64, torch.bool] + ([torch.float64, torch.int32, torch.uint8] if DEPTH > 1 else [])
 
 

@@ -3,7 +3,7 @@
 from pt2ms.mappings.row import call, unsupported
 
 _THROUGH_HELPERS = (
-    "nansum nanmean logsumexp cumsum cumprod logcumsumexp diff var std norm renorm quantile nanquantile"
+    "nansum nanmean logsumexp cumsum cumprod logcumsumexp diff var std renorm quantile nanquantile"
     " corrcoef msort histc"
 )
 _RUN_OPTIONS = "return_inverse=..., return_counts=..., dim=..."
@@ -26,6 +26,12 @@ ROWS = {
     "Tensor.prod": call("(self, dim=..., keepdim=...) -> same when nonempty, real", helper="prod"),
     "torch.cov": call("(input, *, correction=..., fweights=..., aweights=...) -> ops.cov"),
     "Tensor.cov": call("(self, *, correction=..., fweights=..., aweights=...) -> same"),
+    # The general helper brings the singular value decomposition along, which most projects can do without.
+    "torch.norm Tensor.norm": call(
+        "(input, p: number = ..., dim=..., keepdim=...)"
+        " -> ms_compat.vector_norm(input, ord=p, dim=dim, keepdim=keepdim)",
+        helper="norm",
+    ),
     "torch.special.logsumexp": call(helper="logsumexp"),
     "torch.var_mean": call(helper="var_mean", returns="tensors"),
     "torch.std_mean": call(helper="std_mean", returns="tensors"),
