@@ -172,6 +172,21 @@ def test_checkpoint_draws_the_same_numbers_again(layer):
     assert_same(code)
 
 
+def test_checkpoint_runs_once_more_for_each_backward_pass():
+    code = """
+        from torch.utils.checkpoint import checkpoint
+        x, runs = nn.Parameter(x), []
+        def block(t):
+            runs.append(1)
+            return (t * t).exp().sin()
+        out = checkpoint(block, x, use_reentrant=False).sum()
+        out.backward(retain_graph=True)
+        out.backward()
+        len(runs), x.grad
+    """
+    assert_same(code, grad=False, x=randn(3))
+
+
 def test_plain_recompute_draws_other_numbers():
     ones = mindspore.Parameter(mindspore.ops.ones(64))
     out = mindspore.recompute(mindspore.ops.dropout, ones, use_reentrant=False, early_stop=False)

@@ -10,13 +10,49 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, ops
 
-from pt2ms.runtime.internals import _COMPILING, _is_recording
-from pt2ms.runtime.training.grad_mode import no_grad
+from pt2ms.runtime.internals import _COMPILING, _is_recording, _switch_tape
+from pt2ms.runtime.training.grad_mode import enable_grad, no_grad
 from pt2ms.runtime.training.gradients import requires_grad, requires_grad_
 from pt2ms.runtime.training.seeds import _restore_rng, _snapshot_rng, fork_rng
 
-# From 2.9 on, the second run is cut short by an exception, which some operations do not survive.
-_TO_THE_END = {} if mindspore.__version__.startswith("2.8.") else {"early_stop": False}
+
+class _Recomputation:
+    """Stands in for the tensors that a function's operations save, and makes them again on demand."""
+
+    def __init__(self, run: Callable[[], Any], context: Any, preserve_rng_state: bool) -> None:
+        self.run, self.context = run, context
+        self.random_state = _snapshot_rng() if preserve_rng_state else None
+        self.count = 0
+        self.remade: dict[int, Tensor] = {}
+
+    def pack(self, tensor: Tensor) -> int:
+        self.count += 1
+        return self.count - 1
+
+    def unpack(self, number: int) -> Tensor:
+        if number not in self.remade:
+            self.remade = dict(enumerate(self._saved_again()))
+        return self.remade.pop(number)
+
+    def _saved_again(self) -> list[Tensor]:
+        saved: list[Tensor] = []
+
+        def keep(tensor: Tensor) -> int:
+            saved.append(tensor.data)
+            return len(saved) - 1
+
+        collect = mindspore.saved_tensors_hooks(keep, saved.__getitem__)
+        recording = _switch_tape(True)
+        try:
+            with fork_rng(enabled=self.random_state is not None), enable_grad(), self.context, collect:
+                if self.random_state is not None:
+                    _restore_rng(*self.random_state)
+                self.run()
+        finally:
+            _switch_tape(recording)
+        if len(saved) < self.count:
+            raise RuntimeError("checkpoint: the function did something else when it was run again")
+        return saved
 
 
 def checkpoint(
@@ -30,7 +66,7 @@ def checkpoint(
     preserve_rng_state: bool = True,
     **kwargs: Any,
 ) -> Any:
-    """`mindspore.recompute` draws new dropout masks the second time, which makes the gradients wrong."""
+    """`mindspore.recompute` draws other dropout masks the second time, and leaks a result on every step."""
     if _COMPILING:  # @jit.cond: True
         return function(*args, **kwargs)
     if not _is_recording():
@@ -40,20 +76,10 @@ def checkpoint(
         warnings.warn("no input of checkpoint requires a gradient, so its weights get none", stacklevel=2)
         with no_grad():
             return function(*args, **kwargs)
-    state = _snapshot_rng() if preserve_rng_state else None
-    contexts = list(context_fn()) if context_fn else [contextlib.nullcontext(), contextlib.nullcontext()]
-    runs = 0
-
-    def run(*inputs: Any) -> Any:
-        nonlocal runs
-        again = runs > 0
-        runs += 1
-        with fork_rng(enabled=again and state is not None), contexts[again]:
-            if again and state is not None:
-                _restore_rng(*state)
-            return function(*inputs, **kwargs)
-
-    return mindspore.recompute(run, *args, use_reentrant=False, **_TO_THE_END)
+    first, second = context_fn() if context_fn else (contextlib.nullcontext(), contextlib.nullcontext())
+    again = _Recomputation(lambda: function(*args, **kwargs), second, preserve_rng_state)
+    with first, mindspore.saved_tensors_hooks(again.pack, again.unpack):
+        return function(*args, **kwargs)
 
 
 def checkpoint_sequential(
