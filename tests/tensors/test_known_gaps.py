@@ -18,6 +18,8 @@ DIFFERS = [
     "t = x.unfold(1, 2, 1)\nt[0] = 0\nx",
     # With gradients on, a view is found only near the variables of the running functions.
     "deep = [[x.view(-1)]]\nx.mul_(2)\ndeep",
+    # A second view just like the one written to cannot be told from a detached alias.
+    "t = torch.zeros(2, 3)\none, two = t.view(-1), t.view(-1)\none.copy_(x.view(-1))\none + two",
 ]
 
 
