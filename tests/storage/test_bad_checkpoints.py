@@ -63,6 +63,11 @@ BAD_FILES = {
         zipped(b"ccollections\nOrderedDict\n)R}U\x05itemsNsb."),
         "replaces the method",
     ),
+    "method of a namespace": (
+        zipped(b"cargparse\nNamespace\n)R}U\x06extendcnumpy\nndarray\nsbK\x01a."),
+        "found Namespace",
+    ),
+    "factory of a dictionary": (zipped(b"ccollections\ndefaultdict\ncnumpy\nndarray\n\x85R."), "factory"),
     "call of a value": (zipped(b"cnumpy\nndarray\nK\x01\x85R."), "allow-list"),
     "structured array": (zipped(pickle.dumps(np.zeros(1, "f4,O"), 2)), "not supported"),
     "operator that loads a library": (zipped(b"cmindspore.ops\nCustom\n."), "allow-list"),

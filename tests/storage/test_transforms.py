@@ -12,8 +12,6 @@ from harness import as_function, assert_close, assert_differs, load_converted
 from PIL import Image, ImageEnhance, ImageOps
 from scipy import ndimage
 
-from pt2ms.mappings.tables.images import ROWS
-
 PIXELS = np.random.RandomState(0).randint(20, 230, (9, 12, 3), np.uint8)
 PICTURE = Image.fromarray(PIXELS)
 LEVELS = torch.tensor(PIXELS).permute(2, 0, 1).contiguous() / 255
@@ -228,19 +226,38 @@ def test_mistakes_are_named(code, message):
         converted(code)()
 
 
-PLAIN_CALLS = {
-    "ToTensor": "vision.ToTensor()(np.zeros((2, 2, 3), 'u1'))",
-    "Compose": "mindspore.dataset.transforms.Compose([lambda image: image])(np.zeros((3, 2, 2), 'f4'))",
-    "Normalize": "vision.Normalize([0.0], [1.0])(x)",
-    "Resize": "vision.Resize(2)(x)",
-    "CenterCrop": "vision.CenterCrop(2)(x)",
-    "RandomHorizontalFlip": "vision.RandomHorizontalFlip(0.0)(x)",
-}
-
-
-@pytest.mark.parametrize("name", PLAIN_CALLS)
-def test_mindspores_own_give_no_tensor(name):
-    assert any(row.helper == name for row in ROWS.values())
-    assert_differs(
-        "x", f"from mindspore.dataset import vision\n{PLAIN_CALLS[name]}", x=np.zeros((3, 2, 2), "f4")
-    )
+@pytest.mark.parametrize(
+    "call",
+    [
+        "vision.ToTensor()(x.asnumpy())",
+        "mindspore.dataset.transforms.Compose([lambda image: image])(x.asnumpy())",
+        *(
+            f"vision.{transform}(x)"
+            for transform in (
+                *(
+                    "Normalize([0.0], [1.0])",
+                    "Resize(3)",
+                    "CenterCrop(3)",
+                    "Pad(0)",
+                    "RandomCrop(3)",
+                    "ToPIL()",
+                ),
+                *(
+                    "RandomResizedCrop(3)",
+                    "RandomHorizontalFlip(0.0)",
+                    "RandomVerticalFlip(0.0)",
+                    "Grayscale(3)",
+                ),
+                *(
+                    "RandomRotation(0)",
+                    "RandomAffine(0)",
+                    "RandomPerspective(prob=0.0)",
+                    "RandomErasing(1.0)",
+                ),
+                *("RandomColorAdjust()", "GaussianBlur(1)", "RandomInvert(0.0)", "RandomEqualize(0.0)"),
+            )
+        ),
+    ],
+)
+def test_mindspores_own_give_no_tensor(call):
+    assert_differs("x", f"from mindspore.dataset import vision\n{call}", x=np.zeros((3, 3, 3), "u1"))

@@ -70,16 +70,18 @@ def _checked_key(key: Any, allowance: _Allowance) -> Any:
     return key
 
 
-def _stored_bytes(data: Any) -> Any:
-    """Python 2 wrote bytes as text, which the reader decodes as Latin-1."""
-    return data.encode("latin-1") if type(data) is str else _of_type(data, bytes, bytearray)
-
-
 def _numpy_dtype(code: str, *_flags: Any) -> _Unfinished:
     # The state's sizes and flags are never handed to NumPy, which would trust them.
     if not re.fullmatch(r"[biufcSUO]\d{1,6}", code):
         raise CheckpointError(f"NumPy values of type {code!r:.40} are not supported")
     return _Unfinished(lambda state: np.dtype(object if code[0] == "O" else code).newbyteorder(state[1]))
+
+
+def _default_dictionary(factory: Any = None) -> dict[Any, Any]:
+    harmless = (None, int, float, str, tuple, list, set, dict, collections.OrderedDict, collections.Counter)
+    if not any(factory is known for known in harmless):
+        raise CheckpointError("the factory of a defaultdict is not on the allow-list")
+    return collections.defaultdict(factory)
 
 
 class _AllowList:
@@ -99,7 +101,7 @@ class _AllowList:
             slice: lambda *bounds: slice(*(_of_type(bound, int, type(None)) for bound in bounds)),
             collections.OrderedDict: lambda items=(): collections.OrderedDict(self.dictionary(items)),
             collections.Counter: lambda items=(): collections.Counter(self.dictionary(items)),
-            collections.defaultdict: lambda factory=None: collections.defaultdict(factory),
+            collections.defaultdict: _default_dictionary,
             collections.deque: lambda items=(), limit=None: collections.deque(self.items(items), limit),
             argparse.Namespace: argparse.Namespace,
             types.SimpleNamespace: lambda: types.SimpleNamespace(),
@@ -212,8 +214,9 @@ class _AllowList:
         return {_checked_key(key, self.allowance): value for key, value in pairs}
 
     def data(self, data: Any) -> Any:
-        self.allowance.spend(len(data))
-        return _stored_bytes(data)
+        """Python 2 wrote bytes as text, which the reader decodes as Latin-1."""
+        self.allowance.spend(len(_of_type(data, bytes, bytearray, str)))
+        return data.encode("latin-1") if type(data) is str else data
 
     def path(self, *parts: Any) -> pathlib.Path:
         self.allowance.spend(32 * sum(len(_of_type(part, str)) for part in parts))
@@ -246,14 +249,16 @@ class _AllowList:
             return self.tensor(_StoredTensor(kind, np.empty(0, kind.numpy)))
         stored = _strided_tensor(kind, buffer, offset, shape, strides, self.allowance)
         for flag, apply in (("conj", np.conjugate), ("neg", np.negative)):  # PyTorch postpones these two.
-            if flags and flags.get(flag):
+            if flags is not None and _of_type(flags, dict).get(flag):
                 self.allowance.spend(stored.array.nbytes)
                 stored.array = np.asarray(apply(stored.array))
         return self.tensor(stored, requires_grad is True)
 
     def rebuild_untyped_tensor(self, memory: Any, *fields: Any) -> Any:
         kind = next(kind for dtype, kind in self.dtypes if dtype is fields[5])
-        return self.rebuild_tensor(_StoredMemory(kind, memory.buffer), *fields[:5], *fields[6:])
+        return self.rebuild_tensor(
+            _StoredMemory(kind, _of_type(memory, _StoredMemory).buffer), *fields[:5], *fields[6:]
+        )
 
     def rebuild_early_parameter(self, data: Any = None) -> _Unfinished:
         """Before PyTorch 0.4.1 a parameter had a state, which at first held its values too."""

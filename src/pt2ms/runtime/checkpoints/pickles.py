@@ -2,10 +2,13 @@
 
 `pickle.Unpickler` with a restricted `find_class` is not enough: it allocates whatever size a file states,
 sets attributes on any object including the allowed classes, and hashes keys of any depth.
+
+A file can give a Namespace or a Cell any attribute, so check a value's type before calling a method of it.
 """
 
 from __future__ import annotations
 
+import collections
 import pickletools
 from collections.abc import Callable
 from typing import Any
@@ -77,7 +80,7 @@ class _PickleMachine:
             stack.append(tuple(self.take(None if name == "TUPLE" else int(name[-1]))))
         elif name in ("APPEND", "APPENDS"):
             values = self.take(1 if name == "APPEND" else None)
-            stack[-1].extend(values)
+            _of_type(stack[-1], list, collections.deque).extend(values)
         elif name in ("SETITEM", "SETITEMS"):
             values = self.take(2 if name == "SETITEM" else None)
             if not isinstance(stack[-1], dict):
@@ -100,13 +103,13 @@ class _PickleMachine:
         elif name == "BUILD":
             self.build(*self.take(2))
         elif name == "BINPERSID" and self.persistent:
-            stack.append(self.persistent(stack.pop()))
+            stack.append(self.persistent(_of_type(stack.pop(), tuple, str, int)))
         else:
             raise CheckpointError(f"it uses the pickle instruction {name}, which is not allowed")
 
     def build(self, target: Any, state: Any) -> None:
         if type(target) is _Unfinished:
-            value = target.finish(state)
+            value = target.finish(_of_type(state, tuple))
             while target.memo_slots:
                 self.memo[target.memo_slots.pop()] = value
             self.stack.append(value)

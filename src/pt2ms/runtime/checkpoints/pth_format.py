@@ -109,7 +109,7 @@ def _read_legacy_pth(source: _CheckpointSource, allowed: _AllowList) -> Any:
         kind, key = _storage_reference(reference)
         memory = memories.setdefault(key, _StoredMemory(kind, None))
         if memory.buffer is not None and len(reference) > 5 and reference[5]:
-            return _storage_part(memory, *reference[5][1:])
+            return _storage_part(memory, *_of_type(reference[5], tuple)[1:])
         return memory
 
     # The values follow the pickle, which alone gives their types: survey it, read them, and run it again.

@@ -64,7 +64,8 @@ class _StoredTensor:
 
 
 def _checked_counts(values: Sequence[Any]) -> tuple[int, ...]:
-    if len(values) > 32 or not all(type(value) is int and 0 <= value < 2**62 for value in values):
+    is_short = type(values) in (tuple, list) and len(values) <= 32
+    if not is_short or not all(type(value) is int and 0 <= value < 2**62 for value in values):
         raise CheckpointError("it is damaged: a tensor has an impossible shape, stride or offset")
     return tuple(values)
 
