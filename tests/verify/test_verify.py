@@ -29,8 +29,8 @@ def verifier():
         yield shared
 
 
-def convert(source, output):
-    result = CliRunner().invoke(main, ["convert", str(source), "--output", str(output)])
+def convert(source, output, *options):
+    result = CliRunner().invoke(main, ["convert", str(source), "--output", str(output), *options])
     assert result.exit_code == 0, result.output
     return output
 
@@ -207,6 +207,12 @@ def test_graph_mode(verifier, tmp_path):
         verifier.verify(ORIGINAL, refused, *CLASSIC, train=False, **options).crash.lines[-1].code == "del ids"
     )
     assert [path.name for path in refused.iterdir()] == ["port.py"]
+
+
+def test_graph_mode_with_keywords_noise_and_a_nested_result(verifier, tmp_path):
+    converted = convert(ORIGINAL, tmp_path / "graph", "--mode", "graph")
+    result = verifier.verify(ORIGINAL, converted, "net:Masked()", ["2,3", "mask=2,3:bool"], mode="graph")
+    assert result and statuses(result)["gradients"] == "same", str(result)
 
 
 def test_a_crash_shows_the_users_line_and_its_earlier_cause(verifier, tmp_path):

@@ -94,3 +94,8 @@ class Deep(nn.Module):
 
     def forward(self, x):
         return self.layers(x * 2)
+
+
+class Masked(nn.Module):
+    def forward(self, x, mask):
+        return (F.dropout(x) + torch.randn_like(x)).masked_fill(mask, 0), [None, x.argmax(1)]

@@ -132,14 +132,14 @@ class MindSporeSubject(Subject):
         return fixed_randomness(list(self.project.modules().values()), self.layers.values(), note_dropout)
 
 
-def _float_leaves(value: Any) -> Any:
-    """As `leaves`, in the Python that graph mode compiles."""
-    if isinstance(value, Tensor):
-        return (value,) if ops.is_floating_point(value) else ()
+def _flat_outputs(value: Any) -> Any:
+    """As `leaves`, in the Python that graph mode compiles. Its gradient cannot pass a None along."""
+    if isinstance(value, (Tensor, int, float)):
+        return (value,)
     found: Any = ()
     if isinstance(value, (dict, tuple, list)):
         for item in value.values() if isinstance(value, dict) else value:
-            found = found + _float_leaves(item)
+            found = found + _flat_outputs(item)
     return found
 
 
@@ -150,8 +150,9 @@ class _WeightedSum(nn.Cell):  # type: ignore[misc]
         self.loss_weights = weights
 
     def construct(self, *tensors: Any) -> Any:
-        output = self.caller(*tensors)
+        outputs = _flat_outputs(self.caller(*tensors))
+        floats = [value for value in outputs if isinstance(value, Tensor) and ops.is_floating_point(value)]
         loss = Tensor(0.0)
-        for value, weights in zip(_float_leaves(output), self.loss_weights):
+        for value, weights in zip(floats, self.loss_weights):
             loss = loss + (value * weights).sum()
-        return loss, output
+        return loss, outputs
