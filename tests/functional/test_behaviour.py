@@ -27,7 +27,7 @@ SNIPPETS = {
     "connectionist loss": """
         scores, padded = x[0].permute(2, 0, 1).log_softmax(2), torch.tensor([[1, 1, 2], [3, 0, 0], [4, 4, 4], [2, 1, 0]])
         batch = F.ctc_loss(scores, padded, (6, 5, 3, 6), (3, 1, 3, 2), reduction="none", zero_infinity=True)
-        batch, F.ctc_loss(scores[:, 0], padded[0], torch.tensor(6), torch.tensor(2), blank=4)
+        batch, F.ctc_loss(scores[:, 0], padded[0, :2], torch.tensor(6), torch.tensor(2), blank=4)
     """,
     "bags at offsets": """
         offsets = torch.tensor([0, 2, 2, 5])

@@ -188,6 +188,8 @@ def ctc_loss(
         targets = _padded_targets(targets, lengths, blank)
     scores = _widened(log_probs.unsqueeze(1) if single else log_probs)
     losses = ops.ctc_loss(scores, targets.long(), steps, lengths, int(blank), "none", zero_infinity)[0]
+    if zero_infinity:  # The kernel zeroes only the gradient.
+        losses = mint.where(ops.isinf(losses), 0, losses)
     if reduction == "mean":
         losses = losses / mint.clamp(_in_dtype(lengths, losses.dtype), min=1)
     return _reduced_loss(losses.squeeze(0) if single else losses, reduction)

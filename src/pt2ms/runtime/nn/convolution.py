@@ -73,7 +73,8 @@ def _with_bias(output: Tensor, bias: Tensor | None, dims: int) -> Tensor:
     # The kernel's gradient refuses three dimensions with a last one of size 1.
     if dims > 1 and output.ndim == dims + 2 and output.dtype == mindspore.float32 and output.shape[0] > 0:
         return ops.bias_add(output, bias)
-    return output + _in_dtype(bias, output.dtype).reshape((-1,) + (1,) * dims)
+    wide = output.float() if output.dtype == mindspore.bfloat16 else output
+    return _in_dtype(wide + _in_dtype(bias, wide.dtype).reshape((-1,) + (1,) * dims), output.dtype)
 
 
 def _convolve(
