@@ -162,7 +162,6 @@ def test_max_pooling_keeps_nan():
     assert_same("x[0, 0, 0, 1] = math.nan\nF.max_pool2d(x, 2)", x=IMAGE, grad=False)
 
 
-@pytest.mark.xfail(reason="Plain `nn.Linear` has no such method.", raises=AssertionError)
 def test_probing_for_reset_parameters():
     assert_same("hasattr(nn.Linear(3, 2), 'reset_parameters')")
 
@@ -224,6 +223,26 @@ MODELS = {
                 return super().forward(x) * (2 if self.training else 3)
 
         Scaled()
+    """,
+    "bases initialised by name": """
+        class Options:
+            def __init__(self, scale):
+                self.scale = scale
+
+        class Conv(nn.Conv2d, Options):
+            def __init__(self):
+                nn.Conv2d.__init__(self, 4, 2, 1)
+                Options.__init__(self, 3)
+
+            def forward(self, x):
+                return nn.Conv2d.forward(self, x) * self.scale
+
+        class Dense(nn.Linear, Options):
+            def __init__(self):
+                nn.Linear.__init__(self, 6, 2)
+                nn.Linear.reset_parameters(self)
+
+        nn.Sequential(Conv(), Dense())
     """,
     "output_size": """
         class Net(nn.Module):
