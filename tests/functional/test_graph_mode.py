@@ -1,10 +1,12 @@
 """The helpers compile, and a compiled training step gives PyTorch's gradients and statistics."""
 
+import sys
+
 import mindspore
 import numpy as np
 import pytest
 import torch
-from harness import as_function, assert_close, copy_weights, load, load_converted, randn
+from harness import as_function, assert_close, copy_weights, load, load_converted, ms_compat, randn
 
 from pt2ms.runtime.internals import _switch_tape
 
@@ -23,7 +25,8 @@ MODELS = {
 
 
 @pytest.fixture
-def _graph_mode():
+def _graph_mode(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ms_compat", ms_compat)  # The compiler imports it again.
     was_recording = _switch_tape(False)  # An earlier test may have called `backward`.
     mindspore.set_context(mode=mindspore.GRAPH_MODE)
     yield
@@ -54,3 +57,25 @@ def test_compiled_dropout_draws_anew():
     _, cell = build("nn.Dropout(0.5)")
     first, second = (cell(mindspore.ops.ones(4000)).asnumpy() for _ in range(2))
     assert set(first) == {0, 2} and np.mean(first != second) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.usefixtures("_graph_mode")
+def test_compiled_loss_over_flattened_tokens():
+    model, cell = build(
+        """
+        class Head(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.scores = nn.Linear(6, 5)
+
+            def forward(self, x, labels):
+                logits = self.scores(x)
+                return F.cross_entropy(logits.view(-1, logits.shape[-1]), labels.view(-1), ignore_index=-1)
+
+        Head()
+        """
+    )
+    copy_weights(model, cell)
+    labels, given = np.arange(24).reshape(4, 6) % 6 - 1, torch.tensor(IMAGE[0], requires_grad=True)
+    want = torch.autograd.grad(model(given, torch.tensor(labels)), given)[0]
+    assert_close(want, mindspore.grad(cell)(mindspore.Tensor(IMAGE[0]), mindspore.Tensor(labels)))
