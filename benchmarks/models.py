@@ -4,9 +4,11 @@
     python benchmarks/models.py nanogpt CHECKOUT       GitHub karpathy/nanoGPT
     python benchmarks/models.py timm    PACKAGE_FOLDER the `timm` folder of the PyPI package
 
-Each side runs in a process of its own, and the converted side cannot import PyTorch. Outputs are compared in
-eval mode; gradients in training mode with dropout off. A model passes within 1e-3 of the largest value, or
-within ten times PyTorch's own change when its input is nudged by 1e-6, where that is larger.
+timm needs torchvision on the PyTorch side. Each side runs in a process of its own, and the converted side
+cannot import PyTorch. Outputs are compared in eval mode, and gradients in training mode with dropout off; the
+error is the norm of the difference over the norm of PyTorch's. Outputs must be within 1e-4. Gradients must be
+within 1e-3, or within three times the most that PyTorch's own move under four 1e-6 nudges of the input: in a deep
+network, rounding puts a few ReLU inputs on the other side of zero.
 """
 
 import argparse
@@ -23,7 +25,7 @@ import numpy as np
 from isolation import isolated
 from model_lists import SUITES, Case
 
-TOLERANCE = 1e-3
+OUTPUT_TOLERANCE, GRADIENT_TOLERANCE = 1e-4, 1e-3
 
 
 def first(output: Any) -> Any:
@@ -36,7 +38,7 @@ def loss_weights(shape: Any) -> np.ndarray:
 
 def error(want: np.ndarray, got: np.ndarray) -> float:
     assert want.shape == got.shape, f"shape {got.shape}, expected {want.shape}"
-    return float(np.abs(want - got).max() / max(np.abs(want).max(), 1e-12))
+    return float(np.linalg.norm(want - got) / max(np.linalg.norm(want), 1e-12))
 
 
 def build(case: Case) -> Any:
@@ -57,15 +59,18 @@ def record(case: Case, target: Path, options: argparse.Namespace) -> dict[str, A
     with torch.no_grad():
         truth["output"] = first(model.eval()(*inputs)).numpy()
 
-    def gradients(scale: float) -> dict[str, np.ndarray]:
+    def gradients(nudge: float) -> dict[str, np.ndarray]:
         model.train().zero_grad()
-        output = first(model(*(x * scale if x.is_floating_point() else x for x in inputs)))
+        output = first(
+            model(*(x + nudge * torch.randn_like(x) if x.is_floating_point() else x for x in inputs))
+        )
         (output * torch.from_numpy(loss_weights(output.shape))).sum().backward()
         return {name: p.grad.numpy().copy() for name, p in model.named_parameters() if p.grad is not None}
 
     if not options.outputs_only:
-        truth["gradients"], nudged = gradients(1), gradients(1 + 1e-6)
-        truth["drift"] = error(flat(truth["gradients"].values()), flat(nudged.values()))
+        truth["gradients"] = gradients(0)
+        want = flat(truth["gradients"].values())
+        truth["drift"] = max(error(want, flat(gradients(1e-6).values())) for _ in range(4))
     target.write_bytes(pickle.dumps(truth))
     return {}
 
@@ -77,6 +82,7 @@ def flat(arrays: Any) -> np.ndarray:
 def compare(case: Case, source: Path, options: argparse.Namespace) -> dict[str, Any]:
     import mindspore
 
+    mindspore.runtime.launch_blocking()
     truth = pickle.loads(source.read_bytes())
     model = build(case)
     assert list(model.state_dict()) == list(truth["state"]), "other state keys"
@@ -91,14 +97,15 @@ def compare(case: Case, source: Path, options: argparse.Namespace) -> dict[str, 
         wanted = [weights[name] for name in truth["gradients"]]
         gradients = mindspore.grad(lambda *x: (first(model(*x)) * scale).sum(), None, wanted)(*inputs)
         found["gradients"] = error(flat(truth["gradients"].values()), flat(g.asnumpy() for g in gradients))
-    limits = {"output": TOLERANCE, "gradients": max(TOLERANCE, 10 * truth.get("drift", 0))}
-    return found | {"right": all(value <= limits[key] for key, value in found.items())}
+        found["PyTorch's own drift"] = truth["drift"]
+    limit = max(GRADIENT_TOLERANCE, 3 * truth.get("drift", 0))
+    return found | {"right": found["output"] <= OUTPUT_TOLERANCE and found.get("gradients", 0) <= limit}
 
 
 def run_side(options: argparse.Namespace, cases: list[Case]) -> int:
     sys.path.insert(0, options.tree)
     if options.side == "mindspore":
-        sys.modules["torch"] = None  # type: ignore[assignment]
+        sys.modules["torch"] = sys.modules["torchvision"] = None  # type: ignore[assignment]
     importlib.import_module(cases[0].module)  # Once, before the forks.
     verdicts = []
     for number, case in enumerate(cases):

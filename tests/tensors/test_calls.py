@@ -186,3 +186,14 @@ def test_accelerator_calls_drop_out():
 )
 def test_what_cannot_be_converted_is_marked(call, advice):
     assert advice in convert(f"import torch\ndef run(x):\n    {call}\n").code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "n = x.shape[1]\nfirst, rest = x[:, :n], x[:, n:]\ntorch.cat([first * 2, rest], 1)",
+        "flat = torch._utils._flatten_dense_tensors([x, x[0]])\ntorch._utils._unflatten_dense_tensors(flat, [x, x[0]])",
+    ],
+)
+def test_joining_and_parting(code):
+    assert_same(code, x=randn(2, 3))

@@ -10,7 +10,7 @@ RAISES = [
     "x.sum().nonzero()",
     "x.index_select(0, i[0])",
     "x.sum().swapaxes(0, 0)",
-    "torch.cat([x, x[:0]])",  # The gradient of an empty slice.
+    "x[:0].sum(0) + x",  # The gradient of an empty slice.
     "def join(a, b):\n    return torch.cat([a, b])\njoin(x, x.double())",
 ]
 DIFFERS = [

@@ -11,7 +11,7 @@ _BUILT_ON_TORCH = frozenset(
     open_clip peft pyro segmentation_models_pytorch sentence_transformers thop timm transformers triton
     ultralytics xformers""".split()  # noqa: SIM905
 )
-_TORCH_SUBMODULES = ("safetensors.torch", "einops.layers.torch", "einops.einops")
+_TORCH_SUBMODULES = ("safetensors.torch", "einops.layers.torch")
 _WITHOUT_TENSORS = frozenset({"PIL", "cv2", "h5py", "matplotlib", "pandas", "scipy", "sklearn", "yaml"})
 _PASS_VALUES_THROUGH = frozenset(
     {"builtins", "collections", "copy", "dataclasses", "functools", "heapq", "importlib", "itertools"}

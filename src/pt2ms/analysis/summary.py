@@ -208,6 +208,8 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
     for _, call in tree.method_calls("add_module"):
         if (owner := tree.enclosing(call, ast.ClassDef)) and (name := call.args and string_of(call.args[0])):
             classes[owner].attributes.add(name)
+    if "reset_parameters" in map(string_of, tree.all(ast.Constant)):  # As in `hasattr`.
+        usage.class_values.update(("Linear", "GroupNorm"))  # Only their helpers have that method.
     renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
     spelled: list[tuple[str, Sequence[ast.AST]]] = [*tree.names.items(), *tree.attributes.items()]
     for name, mentions in spelled:

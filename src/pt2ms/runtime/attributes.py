@@ -6,7 +6,7 @@ from typing import Any
 
 from mindspore import Parameter, Tensor, nn
 
-from pt2ms.runtime.internals import _COMPILING
+from pt2ms.runtime.internals import _cell_table
 
 _CELL_FIELDS = frozenset(vars(nn.Cell())) - {"training"}
 
@@ -23,24 +23,23 @@ def member(owner: Any, name: str) -> Any:
 
 def set_member(owner: Any, name: str, value: Any) -> None:
     """Cell refuses assignment to a buffer, and a child or parameter under a name that it reserves."""
-    if _COMPILING:  # @jit.cond: True
-        getattr(owner, name).copy_(value)  # Only a buffer's assignment is compiled, and it is a Parameter.
-        return
     if not isinstance(owner, nn.Cell):
         setattr(owner, name, value)
     elif name == "forward":
         owner.construct = value
-    elif name in owner._buffers and not isinstance(value, Parameter):
-        owner.register_buffer(name, value, name not in owner._non_persistent_buffers_set)
+    elif name in _cell_table(owner, "buffers") and not isinstance(value, Parameter):
+        if isinstance(_cell_table(owner, "buffers")[name], Parameter) and value is not None:
+            value = Parameter(value, requires_grad=False)  # Or a graph would take it for a constant.
+        owner.register_buffer(name, value, name not in _cell_table(owner, "non_persistent_buffers_set"))
     elif hasattr(nn.Cell, name) or name in _CELL_FIELDS:
         # The state dict keeps the name; code reaches the value as `name_`.
         vars(owner)[name + "_"] = value
         if isinstance(value, (nn.Cell, Parameter)):
-            (owner._cells if isinstance(value, nn.Cell) else owner._params)[name] = value
+            _cell_table(owner, "cells" if isinstance(value, nn.Cell) else "params")[name] = value
     elif (
         isinstance(value, (list, tuple, Tensor))
         and not isinstance(value, Parameter)
-        and name not in owner._params
+        and name not in _cell_table(owner, "params")
     ):
         vars(owner)[name] = value
     else:

@@ -24,11 +24,13 @@ def replace_imports(site: Site[ast.Module]) -> None:
 
 
 def _meaning(site: Site[Import], alias: ast.alias) -> str:
-    """The PyTorch name that an alias imports, or nothing."""
+    """The name that an alias imports, if it is PyTorch's or has a row."""
     target = site.facts.names.of_alias(alias)
     if isinstance(site.node, ast.Import) and not alias.asname and needs_torch(alias.name):
         return alias.name if isinstance(target, str) else ""
-    return target if isinstance(target, str) and needs_torch(target) else ""
+    table = site.facts.table
+    is_mapped = target in table.rows or target in table.namespaces
+    return target if isinstance(target, str) and (needs_torch(target) or is_mapped) else ""
 
 
 def _replace(site: Site[Import]) -> None:
@@ -56,13 +58,12 @@ def _replace(site: Site[Import]) -> None:
 
 
 def _can_go(site: Site[Import], alias: ast.alias, meaning: str) -> bool:
-    if not site.draft.options.removes_torch:
-        variable = site.facts.scopes.variable(alias)
-        return variable is not None and bool(variable.loads) and not _is_needed(site, alias)
-    if root_of(meaning) in FRAMEWORK:
-        return True
     variable = site.facts.scopes.variable(alias)
     is_converted = variable is not None and bool(variable.loads) and not _is_needed(site, alias)
+    if not (site.draft.options.removes_torch and needs_torch(meaning)):
+        return is_converted
+    if root_of(meaning) in FRAMEWORK:
+        return True
     if is_optional_import(site, alias) and not is_converted:
         site.mark(meaning, advice_for(site, meaning))
         return False

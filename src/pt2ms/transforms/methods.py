@@ -218,7 +218,8 @@ def rewrite_attribute(site: Site[ast.Attribute]) -> Replacement:
     if row.role is not Role.ATTRIBUTE:
         if is_sure and row.role is Role.UNSUPPORTED:
             site.mark(name, row.note)
-        is_method = is_sure and isinstance(node.ctx, ast.Load) and row.helper and kind.tag is Tag.TENSOR
+        is_own = kind.is_cell and node.attr in facts.program.module_members
+        is_method = is_sure and isinstance(node.ctx, ast.Load) and row.helper and not is_own
         return (
             site.expression(f"functools.partial(ms_compat.{row.helper}, x)", x=node.value)
             if is_method

@@ -7,6 +7,7 @@ from functools import partial
 import libcst as cst
 
 from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.index import Dialect
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import FRAMEWORK, needs_torch, root_of
 from pt2ms.analysis.tree import is_none, last_name, string_of
@@ -38,14 +39,19 @@ def plan_names(site: Site[ast.Module]) -> None:
         if needs_torch(name):
             _plan(site.at(node), name, row or facts.table.advice(name))
         elif row and _involves_tensors(facts, node):
-            _plan(site.at(node), name, row)
+            if row.role is Role.UNSUPPORTED:
+                site.at(node).mark(name, row.note)
+            else:
+                _plan(site.at(node), name, row)
 
 
 def _involves_tensors(facts: Facts, node: ast.expr) -> bool:
     """For another library's function that needs help with tensors, such as `copy.deepcopy`."""
     call = facts.tree.call_of(node)
     kind = facts.kind(call.args[0]) if call and call.args else None
-    if kind is None or kind.tag is Tag.TENSOR or kind.is_cell:
+    if kind is None:
+        return facts.dialect is Dialect.TORCH
+    if kind.tag is Tag.TENSOR or kind.is_cell or (kind.is_unknown and facts.handles_tensors(node)):
         return True
     held = kind.element if kind.tag in (Tag.LIST, Tag.TUPLE, Tag.DICT) else kind
     return (held.may_be_tensor or held.is_cell) and facts.index.modules.summaries[facts.path].imports_torch

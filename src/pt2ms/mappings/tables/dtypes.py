@@ -135,7 +135,9 @@ ROWS = {
         "quantized tensors do not carry over; quantize the converted float model with MindSpore's tools"
     ),
     "torch.sparse.* torch.sparse_coo_tensor torch.sparse_csr_tensor torch.sparse_coo torch.sparse_csr"
-    " Tensor.to_sparse Tensor.to_sparse_csr Tensor.coalesce": unsupported(
+    " Tensor.to_sparse Tensor.to_sparse_csr Tensor.to_sparse_coo Tensor.to_sparse_csc Tensor.coalesce"
+    " Tensor.is_coalesced Tensor.sparse_mask Tensor.sparse_dim Tensor.dense_dim Tensor._indices"
+    " Tensor._values Tensor._nnz Tensor.crow_indices Tensor.col_indices": unsupported(
         "MindSpore's COOTensor and CSRTensor support few operations; use dense tensors, or index_add"
     ),
     "Tensor.to_dense": call("(self) -> self", helper="to_dense", returns="view"),

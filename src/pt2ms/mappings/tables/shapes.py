@@ -117,6 +117,8 @@ ROWS = {
     # Joining
     "torch.cat torch.concat torch.concatenate": call("(tensors: alike, dim=...) -> mint.cat", helper="cat"),
     "torch.stack": call("(tensors: alike, dim=...) -> ops.stack(tensors, dim)", helper="stack"),
+    "torch._utils._flatten_dense_tensors": call(helper="flatten_dense_tensors"),
+    "torch._utils._unflatten_dense_tensors": call(helper="unflatten_dense_tensors", returns="views"),
     "torch.hstack": call(helper="hstack"),
     "torch.vstack torch.row_stack": call(helper="vstack"),
     "torch.dstack": call(helper="dstack"),

@@ -33,6 +33,17 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     return ops.stack([_cast(each, dtype) for each in tensors], dim)
 
 
+def flatten_dense_tensors(tensors: Sequence[Tensor]) -> Tensor:
+    """MindSpore has no `_flatten_dense_tensors`."""
+    return cat([each.reshape(-1) for each in tensors])
+
+
+def unflatten_dense_tensors(flat: Tensor, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """MindSpore has no `_unflatten_dense_tensors`."""
+    parts = ops.split(flat, [each.size for each in tensors])
+    return tuple(part.reshape(each.shape) for part, each in zip(parts, tensors))
+
+
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
     """`ops.hstack` refuses mixed dtypes."""
     parts = atleast_1d(tensors)

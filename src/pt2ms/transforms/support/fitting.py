@@ -74,10 +74,28 @@ def _has_no_gradient(facts: Facts, node: ast.expr) -> bool:
 def _are_alike(facts: Facts, node: ast.expr) -> bool:
     """False where the source shows tensors of different dtypes, or makes an empty one to join to."""
     items = getattr(node, "elts", ())
-    if len({facts.kind(item).trait for item in items}) > 1:
+    if len({facts.kind(item).trait for item in items}) > 1 or any(
+        _may_be_empty_slice(facts, i) for i in items
+    ):
         return False
     calls = (call for name in _PLACEHOLDER_MAKERS.split() for _, call in facts.tree.method_calls(name))
     return not any(map(_is_empty_tensor, calls))
+
+
+def _may_be_empty_slice(facts: Facts, node: ast.expr) -> bool:
+    """As in `x[..., rotated:]`, when all of it is rotated. MindSpore has no gradient for such a slice."""
+    value = facts.scopes.sole_value(node)
+    if isinstance(node, ast.Name) and value is node:  # first, rest = x[:n], x[n:]
+        holders = (facts.tree.statement_of(binding) for binding in facts.scopes.reaching(node))
+        sources = [part for holder in holders for part in getattr(getattr(holder, "value", None), "elts", ())]
+    else:
+        sources = [value]
+    indices = [source.slice for source in sources if isinstance(source, ast.Subscript)]
+    slices = [
+        part for index in indices for part in getattr(index, "elts", [index]) if isinstance(part, ast.Slice)
+    ]
+    bounds = [bound for part in slices for bound in (part.lower, part.upper) if bound]
+    return not all(map(_is_literal, bounds)) or any(getattr(part.upper, "value", 1) == 0 for part in slices)
 
 
 def _is_empty_tensor(call: ast.Call) -> bool:
