@@ -25,7 +25,7 @@ from training_cases import SCRIPTS, Script
 STEPS, TOLERANCE, NUDGE, NUDGES = 20, 1e-3, 1e-6, 3
 USUAL_EDITS = (
     (r"^import torch\n", "import torch\nimport probe\n"),
-    (r"([\w.]+(?:\(\w+\))?)\.backward\(\)", r"probe.record(\1).backward()"),
+    (r"^( *)([\w.]+(?:\(\w+\))?)\.backward\(\)", r"\1probe.record(\2)\n\1\2.backward()"),
     (r"(optim\.\w+\()(\w+)\.parameters\(\)", r"\1probe.pinned_parameters(\2)"),
     (r"torch\.(randn|randn_like|randint)\(", r"probe.\1("),
     (r"shuffle=(True|\(train_sampler is None\))", "shuffle=False"),
@@ -57,8 +57,8 @@ def run(folder: Path, command: str, converted: bool, until: str = "", **probe: o
         raise RuntimeError(f"{command} failed in {folder}:\n{''.join(lines[-25:])}")
 
 
-def convert(original: Path, target: Path, script: Script) -> Path:
-    command = [sys.executable, "-m", "pt2ms", "convert", original, "--output", target]
+def convert(original: Path, target: Path, script: Script, mode: str) -> Path:
+    command = [sys.executable, "-m", "pt2ms", "convert", original, "--output", target, "--mode", mode]
     subprocess.run(command, check=True, capture_output=True)
     script.write_data(target)
     return target
@@ -97,10 +97,12 @@ def compare(original: Path, converted: Path, script: Script, resumed: Path | Non
     return passed
 
 
-def measure(script: Script, checkout: Path, scratch: Path) -> bool:
+def measure(script: Script, checkout: Path, scratch: Path, mode: str) -> bool:
     original = scratch / "original/project"
-    shutil.copytree(checkout / script.folder, original, ignore=shutil.ignore_patterns(".git", "data", "*.ipynb"))
-    unedited = convert(original, scratch / "unedited/project", script)
+    shutil.copytree(
+        checkout / script.folder, original, ignore=shutil.ignore_patterns(".git", "data", "*.ipynb")
+    )
+    unedited = convert(original, scratch / "unedited/project", script, mode)
     run(unedited, script.command, True, script.until)
     if script.then[0]:
         run(unedited, script.then[0], True, script.then[1])
@@ -109,7 +111,9 @@ def measure(script: Script, checkout: Path, scratch: Path) -> bool:
     for pattern, replacement in (*USUAL_EDITS, *script.edits):
         main.write_text(re.sub(pattern, replacement, main.read_text(), flags=re.MULTILINE))
     shutil.copy(Path(__file__).with_name("training_probe.py"), original / "probe.py")
-    converted = convert(original, scratch / "converted/project", script)
+    converted = convert(original, scratch / "converted/project", script, mode)
+    if "value_and_grad" in (converted / main.name).read_text():
+        print("  its step is compiled")
     script.write_data(original)
     checkpoint = scratch / "checkpoint"
     starts = [None, checkpoint] if script.resume else [None]
@@ -122,13 +126,16 @@ def main() -> int:
     parser.add_argument("checkout", type=Path)
     parser.add_argument("scripts", nargs="+", choices=SCRIPTS)
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it there")
+    parser.add_argument("--mode", choices=["pynative", "graph"], default="pynative")
     options = parser.parse_args()
     failures = 0
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.scripts:
             print(name, flush=True)
             try:
-                failures += not measure(SCRIPTS[name], options.checkout, Path(options.keep or scratch, name))
+                failures += not measure(
+                    SCRIPTS[name], options.checkout, Path(options.keep or scratch, name), options.mode
+                )
             except RuntimeError as error:
                 print(error)
                 failures += 1

@@ -30,12 +30,14 @@ MODELS = {
     "    x = act(x - skips.pop())\nreturn x",
     "loop and branch variables": "for i in range(2):\n    y = x if i == 0 else y * x\nif x.dim() == 2:\n"
     "    z = y * 2\nreturn z",
+    "behind a setting": "if self.off:\n    y = x * 2\nreturn y if self.off else x * x",
     "kept on self": "self.y = x * 2\nself.y = self.y * x\nreturn self.y + 1",
     "sum from zero": "total = 0\ntotal += x\ntotal += x\nreturn total * x",
     "write to zeros": "y = torch.zeros(2, 3)\nkept = [y]\ny[:, ::2] = x[:, :2]\n"
     "return y * x + torch.zeros(2, 3)",
     "write to a kept tensor": "self.y = torch.zeros(2, 3)\nself.y[0] = x[1]\nreturn self.y * x",
     "method on zeros": "y = torch.zeros(2, 3)\ny.scatter_(1, x.argmax(1, keepdim=True), 1.0)\nreturn y * x",
+    "shape changed in place": "y = x * 2\ny.unsqueeze_(1)\nreturn y * x",
     "write to a slice": "y = x * 2\ny[:, 0].fill_(5)\ny[0][1] = 7\nreturn y * x",
     "buffer assigned": "self.level = 0.5 * self.level + x.detach().sum(0)\nreturn x * self.level",
     "buffer in place": "self.level.add_(1)\nreturn x + self.level",
@@ -54,7 +56,7 @@ def module_source(text):
     line, _, rest = text[last:].partition("\n")
     return (
         f"{TORCH_PRELUDE}{rest}\nclass Net(nn.Module):\n    def __init__(self):\n        super().__init__()\n"
-        "        self.acts = nn.ModuleList([nn.ReLU(), nn.Sigmoid()])\n"
+        "        self.acts = nn.ModuleList([nn.ReLU(), nn.Sigmoid()])\n        self.off = False\n"
         "        self.register_buffer('level', torch.zeros(3))\n"
         f"    def forward(self, x):\n{textwrap.indent(text[:last] + line, ' ' * 8)}\n"
     )
@@ -108,6 +110,12 @@ def test_still_runs_in_pynative_mode(text):
     [
         ("y = x * 2\nrow = y.view(-1)\nrow[0] = 0\nreturn y", "graph-shared-write"),
         ("y = x * 2\ny.t().zero_()\nreturn y", "graph-shared-write"),
+        ("self.level = self.level + x.sum(0)\nreturn x * self.level", "graph-attribute-write"),
+        (
+            "return x\ndef hook(layer, inputs):\n    layer.weight = layer.weight * 2\n"
+            "nn.ReLU().register_forward_pre_hook(hook)",
+            "graph-attribute-write",
+        ),
         ("with torch.enable_grad():\n    y = x * 2\nreturn y", "graph-with"),
     ],
 )

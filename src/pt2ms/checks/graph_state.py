@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.compiled import compiled, is_compiled, is_compiled_in
 from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.mentions import member_mentions
 from pt2ms.analysis.scopes import LOOPS
 from pt2ms.analysis.summary import LIST_MUTATORS, is_self
 from pt2ms.analysis.tree import Function, contains, last_name, start
+from pt2ms.checks.cells import method_of
 from pt2ms.checks.graph_syntax import compiled_calls
 from pt2ms.checks.rule import Hit, quoted, rule
 from pt2ms.transforms.graph_variables import Kept, is_computed, kept_attributes
-from pt2ms.transforms.graph_writes import written_by
+from pt2ms.transforms.graph_writes import can_overwrite, written_by
 from pt2ms.transforms.support.compiled_tensors import is_tensor
 
 
@@ -27,9 +29,14 @@ from pt2ms.transforms.support.compiled_tensors import is_tensor
 def attribute_write(facts: Facts) -> Iterator[Hit]:
     for kept in facts.once(kept_attributes):
         first = kept.stores[0]
-        if _is_parameter(facts, first) or _is_lazy(facts, kept):
+        if first.attr in facts.program.usage.buffers and not can_overwrite(facts, kept):
+            message = (
+                f"a graph overwrites the buffer {quoted(first)}, which keeps its shape and passes no gradient"
+            )
+            yield Hit(first, message)
+        elif _is_parameter(facts, first) or _is_lazy(facts, kept):
             continue
-        if kept.is_read_elsewhere:
+        elif kept.is_read_elsewhere:
             yield Hit(first, f"in graph mode, other methods do not see this assignment to {quoted(first)}")
         elif kept.loads and is_computed(facts, kept):
             fix = "graph-variables" if kept.can_be_local else None
@@ -37,6 +44,24 @@ def attribute_write(facts: Facts) -> Iterator[Hit]:
     for node in compiled(facts, ast.Attribute):
         if isinstance(node.ctx, ast.Store) and not is_self(node.value) and facts.kind(node.value).is_cell:
             yield Hit(node, f"in graph mode, {quoted(node.value)} does not see this assignment")
+    for call, name in facts.once(compiled_calls).items():
+        if name == "setattr":
+            yield Hit(call, "in graph mode, nothing sees what `setattr` assigns")
+    for _, call in facts.tree.method_calls("register_forward_pre_hook"):
+        if call.args and _assigns_attributes(facts, call.args[0]):
+            yield Hit(call, "in graph mode, the cell does not see what this hook assigns")
+
+
+def _assigns_attributes(facts: Facts, hook: ast.expr) -> bool:
+    target, function = facts.kind(hook).target, None
+    if isinstance(target, Definition):
+        function = facts.in_file(target.path).tree.function_at(target.position)
+    elif isinstance(target, ClassRef) and (ref := facts.classes.definer(target, "__call__")):
+        function = method_of(facts.in_file(ref.path).class_at(ref.line), "__call__")
+    return any(
+        last_name(node) == "setattr" or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+        for node in (ast.walk(function) if function else ())
+    )
 
 
 def _is_parameter(facts: Facts, store: ast.Attribute) -> bool:

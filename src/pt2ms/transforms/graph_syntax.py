@@ -8,7 +8,7 @@ from pt2ms.analysis.classes import Family
 from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
-from pt2ms.analysis.tree import Function, end, last_name, start
+from pt2ms.analysis.tree import Function, dotted_parts, end, last_name, start
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
 from pt2ms.transforms.support.sharing import other_name
@@ -259,3 +259,15 @@ def name_the_class(site: Site[ast.Call]) -> cst.BaseExpression | None:
     if not (owner and _applies(site) and is_bare_super(site.facts, site.node)):
         return None
     return site.expression("super(cls, this)", cls=owner.name, this="self")
+
+
+@codemod.on(ast.Attribute, named="device")
+def device_of_weights(site: Site[ast.Attribute]) -> cst.BaseExpression | None:
+    owner = site.node.value
+    is_of_weights = dotted_parts(owner)[:1] == ("self",) and site.facts.kind(owner).tag is Tag.TENSOR
+    is_read = isinstance(site.node.ctx, ast.Load)
+    return (
+        site.expression("ms_compat.weights_device()")
+        if is_of_weights and is_read and _applies(site)
+        else None
+    )

@@ -8,11 +8,11 @@ from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import SUPPORT
-from pt2ms.analysis.tree import last_name, string_of
+from pt2ms.analysis.tree import end, last_name, start, string_of
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
 from pt2ms.mappings.row import Role
-from pt2ms.transforms.graph_variables import local_names
+from pt2ms.transforms.graph_variables import Kept, local_names
 from pt2ms.transforms.support.compiled_tensors import may_be_tensor
 from pt2ms.transforms.support.sharing import is_basic_index
 
@@ -91,6 +91,37 @@ def rebind(site: Site[ast.Expr | ast.Assign | ast.AugAssign]) -> cst.CSTNode | N
         parts = {"x": whole, "index": site.code("ms_compat.s_") + index, "value": code}
         code, target = site.code("ms_compat.setitem(x, index, value)", **parts), target.value
     return site.statement(f"{local or last_name(target)} = {code}")
+
+
+@codemod.on(ast.Assign, early=True)
+def plan_buffer_write(site: Site[ast.Assign]) -> None:
+    """A graph cannot replace a buffer, but it can overwrite one."""
+    match site.node.targets:
+        case [ast.Attribute(ast.Name("self"), name) as target] if site.in_graph_mode:
+            if name in site.facts.program.usage.buffers and is_compiled(site.facts, target):
+                site.draft.settled.add(site.node)
+                parts = {"buffer": target, "value": site.node.value}
+                site.later(
+                    site.node, lambda s: cst.Expr(s.expression("ms_compat.write(buffer, value)", **parts))
+                )
+
+
+def can_overwrite(facts: Facts, kept: Kept) -> bool:
+    """Whether overwriting a buffer does what assigning it did: no old value or gradient is wanted later."""
+    owner = facts.tree.parent[kept.function]
+    for call in (node for node in ast.walk(owner) if last_name(node) == "register_buffer"):
+        match call:
+            case ast.Call(_, [name, ast.Constant(None), *_]) if string_of(name) == kept.stores[0].attr:
+                return False
+    for store in kept.stores:
+        statement = facts.tree.statement_of(store)
+        is_cut = any(last_name(node) in ("detach", "data") for node in ast.walk(statement))
+        is_cut |= any(isinstance(above, ast.With) for above in facts.tree.ancestors(store))
+        for load in kept.loads:
+            is_named = facts.scopes.assigned_value(load) is load and start(load) < start(store)
+            if is_named or (start(load) >= end(statement) and not is_cut):
+                return False
+    return True
 
 
 def _written_buffers(facts: Facts) -> set[str]:

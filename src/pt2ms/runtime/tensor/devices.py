@@ -6,9 +6,10 @@ import time
 from typing import Any
 
 import mindspore
-from mindspore import Tensor, nn
+from mindspore import Tensor, nn, ops
 
 from pt2ms.runtime.dispatch import _own_method, tensor_method
+from pt2ms.runtime.internals import _COMPILING
 
 _PYTORCH_DEVICE_TYPES = {"CPU": "cpu", "GPU": "cuda", "Ascend": "npu"}
 
@@ -64,13 +65,28 @@ def device_index(value: Any) -> Any:
 
 def is_cuda(value: Any) -> Any:
     """MindSpore tensors have no `is_cuda`. Any accelerator counts."""
+    if _COMPILING:  # @jit.cond: True
+        return has_accelerator()
     return value.device != "CPU" if isinstance(value, Tensor) else value.is_cuda
 
 
 @tensor_method("get_device")
 def get_device(input: Tensor) -> int:
     """MindSpore tensors have no `get_device`."""
-    return -1 if input.device == "CPU" else int(mindspore.get_current_device().device_id)
+    if _COMPILING:  # @jit.cond: True
+        return _accelerator_number()
+    return -1 if input.device == "CPU" else _accelerator_number()
+
+
+@ops.constexpr(check=False)
+def _accelerator_number() -> int:
+    return int(mindspore.get_current_device().device_id) if has_accelerator() else -1
+
+
+@ops.constexpr(check=False)
+def weights_device() -> str:
+    """In a graph, a Parameter has no `device`. It is on the one that the process uses."""
+    return str(mindspore.get_current_device().device_target)
 
 
 def get_default_device() -> device:
@@ -78,6 +94,7 @@ def get_default_device() -> device:
     return device(mindspore.get_current_device().device_target)
 
 
+@ops.constexpr(check=False)
 def has_accelerator() -> bool:
     """MindSpore has no single test for a GPU or an NPU. This tells whether the process runs on one."""
     return get_default_device().type != "cpu"

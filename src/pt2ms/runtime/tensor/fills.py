@@ -11,7 +11,14 @@ import numpy as np
 from mindspore import Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
-from pt2ms.runtime.internals import _is_closure_input, _is_tracked, _is_tracked_leaf, _renew, _strided_view
+from pt2ms.runtime.internals import (
+    _COMPILING,
+    _is_closure_input,
+    _is_tracked,
+    _is_tracked_leaf,
+    _renew,
+    _strided_view,
+)
 from pt2ms.runtime.tensor.creation import _sizes, zeros
 from pt2ms.runtime.tensor.dtypes import finfo, iinfo
 from pt2ms.runtime.tensor.indexing import setitem
@@ -149,6 +156,8 @@ def set_data(self: Any, value: Any) -> None:
 
 def _become(tensor: Tensor, viewing: Callable[[Tensor], Tensor]) -> Tensor:
     """Turn the tensor into a view of itself."""
+    if _COMPILING:  # @jit.cond: True
+        return viewing(tensor)  # A graph's tensors keep their shape, so the caller goes on with the result.
     if _is_tracked(tensor) and not _is_tracked_leaf(tensor):
         _renew(tensor, viewing(Tensor(tensor)))  # Another identity keeps the old shape for backward.
     else:

@@ -250,6 +250,8 @@ def _put(tensor: Tensor, positions: Tensor, value: Any, accumulate: bool = False
 def _compiled_getitem(tensor: Tensor, index: Any) -> Tensor:
     if isinstance(index, Tensor) and index.dtype in (mindspore.int32, mindspore.int64):
         return ops.gather(tensor, index % tensor.shape[0], 0)
+    if isinstance(index, Tensor) and index.dtype == mindspore.uint8:
+        return tensor[index != 0]
     if not isinstance(index, tuple):
         return tensor[index]
     rest: tuple[Any, ...] = ()

@@ -93,7 +93,14 @@ def _unset(facts: Facts, variable: Variable) -> Iterator[Unset]:
 def _loses(facts: Facts, cause: ast.stmt, variable: Variable, use: ast.Name) -> bool:
     if not isinstance(cause, ast.If):
         return not contains(cause, use) or _is_carried(facts, use, variable, cause)
-    return not (contains(cause, use) or _is_setting(cause.test) or always_assigns([cause], variable.bindings))
+    if contains(cause, use) or always_assigns([cause], variable.bindings):
+        return False
+    # The parser drops an assignment that a setting turns off, so it must be able to drop the use as well.
+    guards = [
+        a for a in facts.tree.ancestors(use) if isinstance(a, ast.If | ast.IfExp) and not contains(a, cause)
+    ]
+    is_dropped = not guards or any(isinstance(a, ast.If) and _is_setting(a.test) for a in guards)
+    return not (_is_setting(cause.test) and is_dropped)
 
 
 def _is_setting(test: ast.expr) -> bool:
