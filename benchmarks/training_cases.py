@@ -32,9 +32,9 @@ def _write(path: Path, data: bytes) -> None:
 def _pixels(labels: np.ndarray, *shape: int) -> np.ndarray:
     """Noise around a pattern for each class, so that there is something to learn."""
     random = np.random.RandomState(0)
-    return (random.randint(0, 192, (10, *shape))[labels] + random.randint(0, 64, (len(labels), *shape))).astype(
-        np.uint8
-    )
+    return (
+        random.randint(0, 192, (10, *shape))[labels] + random.randint(0, 64, (len(labels), *shape))
+    ).astype(np.uint8)
 
 
 def mnist(folder: Path) -> None:

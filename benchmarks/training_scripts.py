@@ -1,6 +1,6 @@
 """Converts a real training script, runs it without PyTorch, and compares its loss curve with PyTorch's.
 
-    python benchmarks/training_scripts.py CHECKOUT mnist dcgan vae lstm transformer imagenet   pytorch/examples
+    python benchmarks/training_scripts.py CHECKOUT mnist dcgan vae lstm transformer imagenet  pytorch/examples
     python benchmarks/training_scripts.py CHECKOUT cifar                             kuangliu/pytorch-cifar
     python benchmarks/training_scripts.py CHECKOUT nanogpt                           karpathy/nanoGPT
 
@@ -31,10 +31,11 @@ USUAL_EDITS = (
     (r"shuffle=(True|\(train_sampler is None\))", "shuffle=False"),
 )
 # Synthetic CIFAR files cannot have the checksums that torchvision insists on.
-ORIGINAL_RUNNER = """import runpy, sys, torchvision
-torchvision.datasets.cifar.check_integrity = lambda *given: True
-sys.argv.pop(0)
-runpy.run_path(sys.argv[0], run_name="__main__")"""
+ON_PYTORCH = "import torchvision; torchvision.datasets.cifar.check_integrity = lambda *given: True"
+# On a busy machine, MindSpore's threads spend most of their time waiting for each other.
+ON_MINDSPORE = "import mindspore; mindspore.runtime.launch_blocking()"
+ON_MINDSPORE += "; mindspore.device_context.cpu.op_tuning.threads_num(1)"
+RUNNER = "; import runpy, sys; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"
 
 
 def run(folder: Path, command: str, converted: bool, until: str = "", **probe: object) -> None:
@@ -43,7 +44,7 @@ def run(folder: Path, command: str, converted: bool, until: str = "", **probe: o
     if converted:
         for package in ("torch", "torchvision", "pt2ms"):
             (folder / f"{package}.py").write_text("raise ImportError('converted code must not need this')")
-    launch = [sys.executable, *([] if converted else ["-c", ORIGINAL_RUNNER]), *command.split()]
+    launch = [sys.executable, "-c", (ON_MINDSPORE if converted else ON_PYTORCH) + RUNNER, *command.split()]
     with subprocess.Popen(
         launch, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:

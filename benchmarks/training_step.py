@@ -3,7 +3,7 @@
     python benchmarks/training_step.py [--rounds N] [--steps N]
 
 The two steps alternate in one process and the medians of their CPU times are compared, so that other load
-on the machine counts little. The direct step uses `value_and_grad`, MindSpore's layers and its fused optimizer.
+on the machine counts little. The direct step uses `value_and_grad`, MindSpore's layers and optimizers.
 """
 
 import argparse
@@ -38,7 +38,8 @@ def convnet():
 
 def steps(model: nn.Module, adam):
     torch.manual_seed(0)
-    optimizer = torch.optim.Adam(model.parameters()) if adam else torch.optim.SGD(model.parameters(), 0.01, 0.9)
+    weights = model.parameters()
+    optimizer = torch.optim.Adam(weights) if adam else torch.optim.SGD(weights, 0.01, 0.9)
 
     def forward(x, y):
         return F.cross_entropy(model(x), y)
@@ -81,7 +82,9 @@ def direct_step(model, adam):
 
 def batch(*shape):
     random = np.random.RandomState(0)
-    return mindspore.Tensor(random.randn(*shape).astype("f")), mindspore.Tensor(random.randint(10, size=shape[0]))
+    return mindspore.Tensor(random.randn(*shape).astype("f")), mindspore.Tensor(
+        random.randint(10, size=shape[0])
+    )
 
 
 def seconds(step, shape):
@@ -92,14 +95,20 @@ def seconds(step, shape):
 
 
 def compare_speed(converted, rounds):
-    for build, sizes, shape in (("mlp", [32], (32, 32)), ("mlp", [512], (64, 512)), ("convnet", [], (32, 3, 32, 32))):
+    for build, sizes, shape in (
+        ("mlp", [32], (32, 32)),
+        ("mlp", [512], (64, 512)),
+        ("convnet", [], (32, 3, 32, 32)),
+    ):
         for adam in (False, True):
             ours, _ = converted.steps(getattr(converted, build)(*sizes), adam)
             direct = direct_step(globals()[build](*sizes), adam)
             times = [(seconds(ours, shape), seconds(direct, shape)) for _ in range(rounds + 5)][5:]
             first, second = (statistics.median(side) * 1000 for side in zip(*times, strict=True))
             name = f"{build}{sizes or ''} {'Adam' if adam else 'SGD'}"
-            print(f"{name:16} converted {first:6.2f} ms   direct {second:6.2f} ms   ratio {first / second:.2f}")
+            print(
+                f"{name:16} converted {first:6.2f} ms   direct {second:6.2f} ms   ratio {first / second:.2f}"
+            )
 
 
 def resident_megabytes():
@@ -125,6 +134,7 @@ def main():
     parser.add_argument("--steps", type=int, default=2000, help="steps to watch the memory over")
     options = parser.parse_args()
     mindspore.runtime.launch_blocking()
+    mindspore.device_context.cpu.op_tuning.threads_num(1)
     result = pt2ms.convert_source(ORIGINAL)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "converted.py").write_text(result.code)

@@ -27,7 +27,9 @@ def test_continues_a_pytorch_run(converted, tmp_path, monkeypatch, capsys):
     monkeypatch.syspath_prepend(EXAMPLE)
 
     def on_pytorch(epochs):
-        monkeypatch.setattr(sys, "argv", ["train.py", f"--epochs={epochs}", f"--checkpoint={tmp_path}/run.pth"])
+        monkeypatch.setattr(
+            sys, "argv", ["train.py", f"--epochs={epochs}", f"--checkpoint={tmp_path}/run.pth"]
+        )
         runpy.run_path(str(EXAMPLE / "train.py"), run_name="__main__")
         del sys.modules["data"], sys.modules["model"]
         return figures(capsys.readouterr().out)

@@ -1,5 +1,7 @@
 """Hand-written gradients and checkpointing, on the tape and under `value_and_grad`."""
 
+import sys
+
 import mindspore
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ def function(forward, backward, use, decorator=""):
     def method(text):
         return "\n".join("    " + line for line in ("@staticmethod\n" + text).split("\n"))
 
-    return f"class Op(torch.autograd.Function):\n{method(forward)}\n{method(decorator + backward)}\nout = {use}\n"
+    body = f"{method(forward)}\n{method(decorator + backward)}"
+    return f"class Op(torch.autograd.Function):\n{body}\nout = {use}\n"
 
 
 PRODUCT = (
@@ -42,7 +45,8 @@ CASES = {
     ),
     "straight through": function(
         "def forward(ctx, a):\n    ctx.save_for_backward(a)\n    return a.sign()",
-        "def backward(ctx, g):\n    (a,) = ctx.saved_tensors\n    g = g.clone()\n    g[a.abs() > 1] = 0\n    return g",
+        "def backward(ctx, g):\n    (a,) = ctx.saved_tensors\n    g = g.clone()\n"
+        "    g[a.abs() > 1] = 0\n    return g",
         "Op.apply(x) * y",
     ),
     "gradient changed in place": function(
@@ -84,13 +88,14 @@ CASES = {
     "differentiates inside": function(
         "def forward(ctx, a, b):\n    ctx.inputs = a, b\n    return a * b * b",
         "def backward(ctx, g):\n    a, b = [t.detach().requires_grad_(True) for t in ctx.inputs]\n"
-        "    with torch.enable_grad():\n        out = a * b * b\n    return torch.autograd.grad(out, (a, b), g)",
+        "    with torch.enable_grad():\n        out = a * b * b\n"
+        "    return torch.autograd.grad(out, (a, b), g)",
         "Op.apply(x, y)",
     ),
     "runs backward inside": function(
         "def forward(ctx, a):\n    ctx.a = a.detach()\n    return a * a",
-        "def backward(ctx, g):\n    a = ctx.a\n    with torch.enable_grad():\n        a.requires_grad = True\n"
-        "        torch.autograd.backward(a * a, g)\n    return a.grad",
+        "def backward(ctx, g):\n    a = ctx.a\n    with torch.enable_grad():\n"
+        "        a.requires_grad = True\n        torch.autograd.backward(a * a, g)\n    return a.grad",
         "Op.apply(x) * y",
     ),
     "setup_context": function(
@@ -167,7 +172,8 @@ def test_checkpoint_draws_the_same_numbers_again(layer):
         ones, layer = torch.ones(64, requires_grad=True), {layer}
         first, second = (checkpoint(layer, ones, use_reentrant=False) for _ in range(2))
         (first + second).sum().backward()
-        torch.allclose(ones.grad, first + second), torch.equal(first, second), torch.equal(layer(ones), second)
+        repeats = torch.equal(first, second), torch.equal(layer(ones), second)
+        torch.allclose(ones.grad, first + second), repeats
     """
     assert_same(code)
 
@@ -194,6 +200,7 @@ def test_plain_recompute_draws_other_numbers():
     assert not np.array_equal(ms_compat.grad(ones).asnumpy(), out.asnumpy())
 
 
-def test_checkpoint_compiles():
+def test_checkpoint_compiles(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ms_compat", ms_compat)
     code = "torch.utils.checkpoint.checkpoint(torch.sin, x, use_reentrant=False)"
     assert_same(code, graph=True, x=randn(3))

@@ -14,7 +14,7 @@ CASES = {
     "accumulation": "for k in range(3):\n    (a * b * k).sum().backward()\na.grad, b.grad",
     "unused": "(a * 2).sum().backward()\na.grad, b.grad",
     "frozen": "b.requires_grad = False\n(a * b).sum().backward()\na.grad, b.grad, b.requires_grad",
-    "frozen after the forward pass": "z = (a * b).sum()\nb.requires_grad = False\nz.backward()\na.grad, b.grad",
+    "frozen afterwards": "z = (a * b).sum()\nb.requires_grad = False\nz.backward()\na.grad, b.grad",
     "thawed": "b.requires_grad_(False)\nb.requires_grad_()\n(a * b).sum().backward()\nb.grad",
     "plain leaf": "c = x.clone()\nc.requires_grad = True\n(c * c).sum().backward()\nc.grad, c.is_leaf",
     "made to need one": "c = torch.ones(2, 3, requires_grad=True)\n(c * x).sum().backward()\nc.grad",
@@ -97,7 +97,7 @@ REFUSED = {
     "integers": "x.long().requires_grad_()",
     "freezing a result": "(a * 2).requires_grad_(False)",
     "gradient of another shape": "a.grad = x[0]\na",
-    "infinite norm": "(a * math.inf).sum().backward()\nnn.utils.clip_grad_norm_(a, 1, error_if_nonfinite=True)",
+    "infinite": "(a * math.inf).sum().backward()\nnn.utils.clip_grad_norm_(a, 1, error_if_nonfinite=True)",
 }
 PLAIN_FAULTS = [
     ("x.requires_grad_()\n(x * x).sum().backward()\nx.grad",) * 2,
@@ -204,3 +204,17 @@ def test_a_held_gradient_follows_accumulation():
 @pytest.mark.xfail(reason="while the tape records, MindSpore differentiates a function but not a Cell")
 def test_grad_of_a_cell_beside_the_tape():
     assert mindspore.grad(mindspore.nn.Identity())(mindspore.ops.ones(1)).item() == 1
+
+
+def test_the_tape_stays_off_in_graph_mode():
+    from pt2ms.runtime.internals import _switch_tape
+    from pt2ms.runtime.training.tape import _start_tape
+
+    _switch_tape(False)
+    mindspore.set_context(mode=mindspore.GRAPH_MODE)
+    try:
+        _start_tape()
+        ms_compat.zero_grad(mindspore.nn.Identity())
+    finally:
+        mindspore.set_context(mode=mindspore.PYNATIVE_MODE)
+    assert not _switch_tape(False)

@@ -62,15 +62,14 @@ def test_same_as_pytorch(optimizer, library, monkeypatch):
 
 def test_mindspores_adam_differs():
     assert_differs(
-        "p = nn.Parameter(torch.ones(1))\np.grad = torch.full((1,), 1e-7)\ntorch.optim.Adam([p], 1).step()\np.data",
+        "p = nn.Parameter(torch.ones(1))\np.grad = torch.full((1,), 1e-7)\n"
+        "torch.optim.Adam([p], 1).step()\np.data",
         "from mindspore.experimental import optim\np = mindspore.Parameter(ops.ones(1))\n"
         "optim.Adam([p], 1.0)((ops.ones(1) * 1e-7,))\np.data",
     )
 
 
-@pytest.mark.parametrize(
-    "name", "SGD Adam AdamW RMSprop Adagrad Adadelta Adamax NAdam RAdam ASGD Rprop".split()
-)
+@pytest.mark.parametrize("name", sorted({text.partition("(")[0] for text in OPTIMIZERS}))
 def test_continues_from_a_pytorch_file(name, tmp_path):
     options = {"momentum": 0.9} if name == "SGD" else {}
     theirs = torch.nn.Parameter(torch.from_numpy(randn(4)))
@@ -262,3 +261,28 @@ def test_a_compiled_function_sees_the_step():
 def test_bad_arguments(build, error):
     with pytest.raises(error):
         build(mindspore.Parameter(mindspore.ops.ones(2)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "0.1, max_iter=4",
+        "0.5, history_size=2, max_iter=5",
+        "max_iter=6, line_search_fn='strong_wolfe'",
+        "0.001, max_iter=5, max_eval=30, line_search_fn='strong_wolfe'",
+        "50, line_search_fn='strong_wolfe'",
+    ],
+)
+def test_lbfgs(options):
+    code = f"""
+        a, b, losses = nn.Parameter(x.double()), nn.Parameter(x[0].double()), []
+        optimizer = torch.optim.LBFGS([a, b], {options})
+        def closure():
+            optimizer.zero_grad()
+            loss = (10 * (b - a * a) ** 2 + (1 - a) ** 2).sum()
+            loss.backward()
+            losses.append(loss.item())
+            return loss
+        [optimizer.step(closure).item() for _ in range(2)], losses, a.data, b.data
+    """
+    assert_same(code, grad=False, x=randn(2, 3))

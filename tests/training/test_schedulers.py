@@ -39,7 +39,7 @@ def advance(o, scheduler, steps, *given):
     for step in range(steps):
         o.step()
         scheduler.step(*[values[step] for values in given])
-        seen.append([scheduler.last_epoch if hasattr(scheduler, "last_epoch") else 0, scheduler.get_last_lr()])
+        seen.append([getattr(scheduler, "last_epoch", 0), scheduler.get_last_lr()])
         seen.append([g.get("momentum", g.get("betas")) for g in o.param_groups])
 seen, o = [], optimizer()
 """

@@ -22,7 +22,8 @@ CASES = [
     "a == draw(), state.dtype",
     "torch.manual_seed(1)\na = draw()\ntorch.manual_seed(1)\nwith torch.random.fork_rng():\n"
     "    torch.manual_seed(5)\n    draw()\na == draw(), torch.initial_seed()",
-    "def draw_with(g):\n    return torch.randn(3, generator=g).tolist() + torch.rand(2, generator=g).tolist()\n"
+    "def draw_with(g):\n"
+    "    return torch.randn(3, generator=g).tolist() + torch.rand(2, generator=g).tolist()\n"
     "a, b = draw_with(torch.manual_seed(4)), draw_with(torch.default_generator)\n"
     "a == draw_with(torch.manual_seed(4)), a == b",
     "torch.seed() == torch.initial_seed()",

@@ -226,3 +226,17 @@ class _CompilesAsParameterTuple:
 
 def _set_cell_table(cell: Any, kind: str, table: Any) -> None:
     vars(cell)["_" + kind] = table
+
+
+def _creation_order(node: Any) -> int:
+    return int(node._sequence_nr())
+
+
+def _redirect_edge(node: Any, index: int, edge: tuple[Any, int]) -> None:
+    node._set_next_edge(index, edge)
+
+
+def _edge_shape(edge: tuple[Any, int]) -> tuple[int, ...] | None:
+    """The shape of the gradient that goes along an edge. A Function's node does not tell."""
+    described = getattr(edge[0], "_input_metadata", None)
+    return None if described is None else tuple(described[edge[1]].shape)

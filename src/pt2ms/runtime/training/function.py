@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import mindspore
@@ -88,7 +88,7 @@ def _apply_function(cls: type[Function], args: tuple[Any, ...], kwargs: dict[str
         bound = inspect.signature(cls.forward).bind(*leading, *args, **kwargs)
         bound.apply_defaults()
         args, kwargs = bound.args[len(leading) :], bound.kwargs
-    run = functools.partial(_forward_with, cls, **kwargs)
+    run: Callable[..., Any] = functools.partial(_forward_with, cls, **kwargs)
     context = FunctionCtx(tuple(isinstance(value, Tensor) and requires_grad(value) for value in args))
     if any(map(_is_tracked, args)) and any(context.needs_input_grad):
         return _RecordedFunction.apply((run, cls.backward, context), *args)
@@ -181,10 +181,15 @@ class _RecordedFunction(_NativeFunction):
         if len(results) < count or any(extra is not None for extra in results[count:]):
             raise RuntimeError(f"backward returned {len(results)} gradients for {count} inputs")
         wanted = zip(results, node.shapes, context.needs_input_grad)
-        return (None, *[_summed_to(result, shape) if needed else None for result, shape, needed in wanted])
+        return (None, *_copies(_summed_to(item, shape) if needed else None for item, shape, needed in wanted))
 
 
-def _summed_to(gradient: Tensor | None, shape: tuple[int, ...]) -> Tensor | None:
+def _copies(gradients: Iterable[Any]) -> tuple[Any, ...]:
+    """Under `create_graph`, MindSpore forgets the history of a gradient that is a view."""
+    return tuple(ops.deepcopy(item) if _is_tracked(item) else item for item in gradients)
+
+
+def _summed_to(gradient: Tensor | None, shape: tuple[int, ...]) -> Any:
     """The gradient of an input that was broadcast may come in the larger shape."""
     if gradient is None or gradient.shape == shape:
         return gradient
@@ -196,12 +201,13 @@ def _summed_to(gradient: Tensor | None, shape: tuple[int, ...]) -> Tensor | None
 
 class _NotDifferentiable(Function):
     @staticmethod
-    def forward(ctx: Any, result: Tensor, *sources: Tensor) -> Tensor:
+    def forward(ctx: Any, why: str, result: Tensor, *sources: Tensor) -> Tensor:
+        ctx.why = why
         return result
 
     @staticmethod
     def backward(ctx: Any, *grad_outputs: Any) -> Any:
-        raise RuntimeError("a function marked once_differentiable cannot be differentiated twice")
+        raise RuntimeError(ctx.why)
 
 
 def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
@@ -215,6 +221,9 @@ def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
         if not sources:
             return results
         results = results if isinstance(results, tuple) else (results,)
-        return tuple(None if item is None else _NotDifferentiable.apply(item, *sources) for item in results)
+        why = "a function marked once_differentiable cannot be differentiated twice"
+        return tuple(
+            None if item is None else _NotDifferentiable.apply(why, item, *sources) for item in results
+        )
 
     return backward_once

@@ -97,7 +97,8 @@ class set_grad_enabled(_GradMode):
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
         self.__exit__()
-        return enable_grad()(function) if self.enabled else no_grad()(function)
+        scope: _Scope = enable_grad() if self.enabled else no_grad()
+        return scope(function)
 
 
 def is_grad_enabled() -> bool:

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import mindspore
 from mindspore import Parameter, Tensor, nn, ops
 
 from pt2ms.runtime.dispatch import tensor_method
@@ -30,8 +31,8 @@ _BACKWARD_LISTENERS: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def _resume_tape() -> None:
-    """The tape is off in a new thread, and after `value_and_grad`."""
-    if _TAPE_USERS:
+    """The tape is off in a new thread, and after `value_and_grad`. It would disturb compiled gradients."""
+    if _TAPE_USERS and mindspore.get_context("mode") != mindspore.GRAPH_MODE:
         _switch_tape(True)
 
 

@@ -60,7 +60,7 @@ def _numpy_was_just_seeded() -> bool:
     """Whether the program has given NumPy a seed of its own, and nothing has been drawn since."""
     _, key, position, *_ = np.random.get_state()
     ours = [given % 2**32 for given in _GIVEN_SEEDS]
-    fresh = np.random.RandomState(key[0]).get_state()  # type: ignore[arg-type]
+    fresh: Any = np.random.RandomState(int(key[0])).get_state()
     return int(key[0]) not in ours and position == fresh[2] and np.array_equal(key, fresh[1])
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ from mindspore import Tensor, ops
 
 from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.internals import (
+    _grad_enabled,
     _has_grad_flag,
+    _is_recording,
     _node_id,
     _node_of,
     _run_backward,
     _store_grad,
     _stored_grad,
-    _switch_tape,
     _tape_api,
 )
 from pt2ms.runtime.training.gradients import (
@@ -28,13 +30,14 @@ from pt2ms.runtime.training.gradients import (
     _nodes_before,
     _resume_tape,
 )
+from pt2ms.runtime.training.second_order import _guard_histories
 
 
 def _start_tape() -> Callable[..., Any]:
     """Start recording, and return the function that runs a backward pass."""
     _tape_api("run_backward")
     _TAPE_USERS.append(__name__)
-    _switch_tape(True)
+    _resume_tape()
     return _run_backward
 
 
@@ -44,6 +47,20 @@ _backward_pass = _start_tape()
 
 def _tensor_tuple(tensors: Any) -> tuple[Any, ...]:
     return (tensors,) if isinstance(tensors, Tensor) else tuple(tensors)
+
+
+def _graph_of(outputs: Sequence[Tensor]) -> dict[int, Any]:
+    roots = [_node_of(output) for output in outputs]
+    return {**{_node_id(node): node for node in roots}, **_nodes_before(roots)}
+
+
+@contextlib.contextmanager
+def _removing(handles: Iterable[Any]) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        for handle in handles:
+            handle.remove()
 
 
 def _output_gradients(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
@@ -67,7 +84,7 @@ def _output_gradients(outputs: Sequence[Tensor], given: Any) -> list[Tensor]:
 
 def _missing_history() -> str:
     message = "the output does not require grad and has no history (none is kept under no_grad or GRAPH_MODE)"
-    if not _switch_tape(True):
+    if _grad_enabled() and not _is_recording():
         message += "; in a new thread, or after value_and_grad, call zero_grad() before the forward pass"
     return message
 
@@ -78,17 +95,13 @@ def _own_copy(gradients: tuple[Tensor, ...]) -> tuple[Tensor]:
 
 
 def _accumulate(outputs: Sequence[Tensor], seeds: Sequence[Tensor], keep: bool, create: bool) -> None:
-    roots = [_node_of(output) for output in outputs]
-    nodes = {**{_node_id(node): node for node in roots}, **_nodes_before(roots)}
+    nodes = _graph_of(outputs)
     leaves = {key: node for key, node in nodes.items() if node.is_leaf()}
     frozen = [tensor for tensor in map(_FROZEN.get, leaves) if tensor is not None]
     untouched = [(tensor, _stored_grad(tensor)) for tensor in frozen if not _has_grad_flag(tensor)]
     handles = [node.register_prehook(_own_copy) for node in leaves.values()]
-    try:
+    with _removing(handles), _removing(_guard_histories(nodes.values()) if create else []):
         _backward_pass(outputs, seeds, keep, create, (), accumulate=True)
-    finally:
-        for handle in handles:
-            handle.remove()
     for tensor, gradient in untouched:
         _store_grad(tensor, gradient)
     for listener in sorted(_BACKWARD_LISTENERS, key=lambda listener: listener.turn):
@@ -112,10 +125,11 @@ def _gradients(outputs: Any, seeds: Any, inputs: Sequence[Tensor], keep: bool, c
     for tensor in inputs:
         _check_differentiable(tensor, "differentiate with respect to")
     groups = _independent_groups(inputs)
-    found = {}
-    for group in groups:
-        results = _backward_pass(outputs, seeds, keep or group is not groups[-1], create, group, False)
-        found.update(zip(map(id, group), results))
+    found: dict[int, Any] = {}
+    with _removing(_guard_histories(_graph_of(outputs).values()) if create else []):
+        for group in groups:
+            results = _backward_pass(outputs, seeds, keep or group is not groups[-1], create, group, False)
+            found.update(zip(map(id, group), results))
     return [found[id(tensor)] for tensor in inputs]
 
 
