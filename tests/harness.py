@@ -73,7 +73,9 @@ def convert(source, mode="pynative"):
     """The engine's result for one file: `.code`, `.findings`, `.helpers`."""
     path = Path(_SCRATCH.name, "snippet.py")
     source = textwrap.dedent(source)
-    result = rewrite(path, source, ProjectIndex([summarize(path, source)]), Options(mode=mode))
+    result = rewrite(
+        path, source, ProjectIndex([summarize(path, source)]), Options(pt2ms.CODEMODS, mode=mode)
+    )
     scope = {"ms_compat": ms_compat}
     exec(PLAIN_PRELUDE if result.namespaces else "", scope)
     for name, members in result.namespaces.items():

@@ -11,7 +11,7 @@ from pt2ms.analysis.index import ProjectIndex
 from pt2ms.analysis.inference import Inference
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import FRAMEWORK, root_of
-from pt2ms.analysis.tree import last_name, string_of
+from pt2ms.analysis.tree import Function, last_name, string_of
 from pt2ms.mappings.table import Table
 
 T = TypeVar("T")
@@ -53,26 +53,19 @@ class Facts(Inference):
         if function in self._functions_with_tensors:
             return True
         is_method = function and self.family(self.tree.parent[function]) is not Family.OTHER
-        return bool(function and is_method and function.name != "__init__")
+        return bool(
+            function and (function.name != "__init__" if is_method else self.once(_is_given_any, function))
+        )
+
+    def is_called_by_torch_code(self, node: ast.AST) -> bool:
+        """Whether a file that names PyTorch calls something named as the function around `node` is."""
+        function = self.tree.function_of(node)
+        return function is not None and function.name in self.program.called_with_torch
 
     def is_given_tensor(self, node: ast.expr) -> bool:
         """Whether a name is a parameter to which some call in the file passes a tensor."""
         bindings = self.scopes.reaching(node) if isinstance(node, ast.Name) else ()
-        for parameter in (binding for binding in bindings if isinstance(binding, ast.arg)):
-            function = self.tree.function_of(parameter)
-            if function is None or parameter not in function.args.args:
-                continue
-            position = function.args.args.index(parameter)
-            callees = [*self.tree.names.get(function.name, ()), *self.tree.attributes.get(function.name, ())]
-            for call in filter(None, map(self.tree.call_of, callees)):
-                index = position - isinstance(call.func, ast.Attribute)
-                given = [
-                    *call.args[max(index, 0) : index + 1],
-                    *(k.value for k in call.keywords if k.arg == parameter.arg),
-                ]
-                if any(self.kind(value).tag is Tag.TENSOR for value in given):
-                    return True
-        return False
+        return any(self.once(_is_given_tensor, b) for b in bindings if isinstance(b, ast.arg))
 
     @cached_property
     def _functions_with_tensors(self) -> set[ast.AST | None]:
@@ -144,3 +137,23 @@ class Facts(Inference):
             name in self.tree.attributes
             for name in ("nonzero", "masked_select", "argwhere", "numel", "unique")
         )
+
+
+def _is_given_any(facts: Facts, function: Function) -> bool:
+    return any(facts.once(_is_given_tensor, parameter) for parameter in function.args.args)
+
+
+def _is_given_tensor(facts: Facts, parameter: ast.arg) -> bool:
+    tree, function = facts.tree, facts.tree.function_of(parameter)
+    if function is None or parameter not in function.args.args:
+        return False
+    position = function.args.args.index(parameter)
+    callees = [*tree.names.get(function.name, ()), *tree.attributes.get(function.name, ())]
+    for call in filter(None, map(tree.call_of, callees)):
+        index = position - isinstance(call.func, ast.Attribute)  # A method's `self` is not among them.
+        given = call.args[max(index, 0) : index + 1] + [
+            k.value for k in call.keywords if k.arg == parameter.arg
+        ]
+        if any(facts.kind(value).tag is Tag.TENSOR for value in given):
+            return True
+    return False

@@ -26,6 +26,8 @@ class Program:
 
     usage: Usage = field(default_factory=Usage)
     uses_torch: bool = False
+    called_with_torch: set[str] = field(default_factory=set)
+    """The names of what its PyTorch files call."""
     lists_may_hold_none: bool = False
     module_members: set[str] = field(default_factory=set)
     """Methods and attributes that its PyTorch modules define."""
@@ -50,7 +52,9 @@ class ProjectIndex:
         for path, summary in self.modules.summaries.items():
             program = self._programs[path]
             program.usage.update(summary.usage)
-            program.uses_torch |= self._dialects[path] is Dialect.TORCH
+            if self._dialects[path] is Dialect.TORCH:
+                program.uses_torch = True
+                program.called_with_torch |= summary.called
             program.lists_may_hold_none |= "None" in summary.text and (
                 "ModuleList" in summary.text or "CellList" in summary.text
             )

@@ -59,6 +59,8 @@ class Usage:
     """Capitalised names that are subclassed or passed around, and not just called."""
     taken_apart: set[str] = field(default_factory=set)
     """Attributes that are indexed or iterated."""
+    read_outside: set[str] = field(default_factory=set)
+    """Attributes that are read or assigned on something other than `self`."""
     changed_outside: set[str] = field(default_factory=set)
     """Attributes that are assigned or mutated on something other than `self`."""
 
@@ -77,6 +79,7 @@ class FileSummary:
     exported: list[str] | None = None
     classes: list[ClassSummary] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    called: set[str] = field(default_factory=set)
     has_main_guard: bool = False
 
     @property
@@ -114,6 +117,7 @@ def summarize(path: Path, text: str) -> FileSummary:
         ):
             summary.symbols[bound_name(alias)] = item
     _read_top_level(tree.root.body, summary, certain=True)
+    summary.called = set(map(last_name, tree.all(ast.Call)))
     classes = {node: _summarize_class(node) for node in tree.all(ast.ClassDef)}
     summary.classes = list(classes.values())
     _read_usage(tree, summary.usage, classes)
@@ -194,6 +198,8 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
     for node in tree.all(ast.Attribute):
         if tree.call_of(node):
             continue
+        if not is_self(node.value):
+            usage.read_outside.add(node.attr)
         if is_taken_apart(tree, node):
             usage.taken_apart.add(node.attr)
         if is_changed(tree, node):

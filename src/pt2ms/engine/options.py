@@ -17,15 +17,9 @@ Mode = Literal["pynative", "graph"]
 _REPLACE_ALL_NAMES = frozenset({"module-to-cell", "cell-list", "torch-names", "imports"})
 
 
-def _built_in_codemods() -> tuple[Codemod, ...]:
-    from pt2ms.transforms import CODEMODS  # They are written against the engine, so not imported before it.
-
-    return CODEMODS
-
-
 @dataclass(frozen=True)
 class Options:
-    codemods: tuple[Codemod, ...] = field(default_factory=_built_in_codemods)
+    codemods: tuple[Codemod, ...]
     rows: Mapping[str, Row] = field(default_factory=dict)
     """Added to the built-in rows, or over them."""
     mode: Mode = "pynative"

@@ -15,16 +15,8 @@ the first parameter is the receiver. The first form that fits a call is used, an
 
 - A default of `...` leaves the template's argument out when the call has none; any other default is filled
   in. A parameter that the template does not use is dropped. A `*size` used without its star is a tuple.
-- An annotation restricts the argument: a literal (`False`, `'nearest'`, `None`), a guard, or several joined
-  by `|`. The guards `int`, `float`, `number`, `bool`, `str`, `tuple`, `list`, `Tensor`, `mask`, `dtype`,
-  `device`, `literal` and `created` (a tensor made on the spot, as by `zeros`) hold when the source shows it.
-  `floating` holds unless the source shows integers or booleans, and `numeric` unless it shows booleans.
-  A dotted PyTorch name (`torch.long`) is a literal too. `constant` holds for a tensor that shows no gradient,
-  `alike` for a list of tensors unless the source shows mixed dtypes or an empty placeholder, and `positive`
-  for a size unless it is rounded down from another.
-- `when` adds conditions on the place, separated by commas: `unpacked` (the result is unpacked or indexed at
-  once), `nonempty` (no empty selection can reach it), `real` and `nanfree` (the file shows no complex
-  numbers, no NaN), `pynative` or `graph`.
+- An annotation restricts the argument: a literal (`False`, `'nearest'`, `torch.long`), a guard, or several
+  joined by `|`. `when` adds conditions on the place, separated by commas. `guards.py` lists both.
 - Templates may name `mindspore`, `nn`, `ops`, `mint`, `ms_compat`, `math` and builtins.
 
 The converter itself deals with `out=`, with NumPy's `axis=` and `keepdims=`, with an `inplace=True` or an

@@ -75,6 +75,11 @@ class Table:
         return frozenset(name for name in prefixes if name not in self.rows and name[0].islower())
 
     @cached_property
+    def member_names(self) -> frozenset[str]:
+        """The methods and attributes that have a row for some receiver."""
+        return frozenset(name.partition(".")[2] for name in self.rows if name[0].isupper())
+
+    @cached_property
     def _by_helper(self) -> dict[str, Row]:
         return {f"ms_compat.{row.helper}": row for row in self.rows.values() if row.helper}
 

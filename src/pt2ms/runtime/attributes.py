@@ -11,6 +11,12 @@ from pt2ms.runtime.internals import _cell_table
 _CELL_FIELDS = frozenset(vars(nn.Cell())) - {"training"}
 
 
+def is_training(cell: nn.Cell) -> bool:
+    """MindSpore's own layers start with `training` false, and a Module with it true."""
+    is_untouched = type(cell).__module__.startswith("mindspore.") and "training" not in cell.get_flags()
+    return bool(cell.training or is_untouched)
+
+
 def member(owner: Any, name: str) -> Any:
     """On a cell, `forward` is now `construct`, and a name that Cell reserves ends in an underscore."""
     if isinstance(owner, nn.Cell):
@@ -44,3 +50,13 @@ def set_member(owner: Any, name: str, value: Any) -> None:
         vars(owner)[name] = value
     else:
         setattr(owner, name, value)
+
+
+class Members:
+    """`Members(cell).name = v` is `set_member(cell, "name", v)`, for assignments with several targets."""
+
+    def __init__(self, owner: Any) -> None:
+        vars(self)["owner"] = owner
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        set_member(vars(self)["owner"], name, value)

@@ -14,6 +14,11 @@ class Placeholder(nn.Identity):
     def __bool__(self) -> bool:
         return False
 
+    def __eq__(self, other: object) -> bool:
+        return other is None or other is self  # For `in`, `count` and `index`.
+
+    __hash__ = nn.Identity.__hash__
+
 
 def is_absent(cell: Any) -> bool:
     """`cell is None` would miss a placeholder, and run what the original skipped."""

@@ -1,6 +1,7 @@
 """The built-in codemods. Each has a page of the same name in the top-level `transforms/` folder."""
 
 from pt2ms.transforms import (
+    attributes,
     cell_attributes,
     cell_list,
     direct_iteration,
@@ -21,6 +22,7 @@ from pt2ms.transforms import (
     mindspore_keywords,
     module_to_cell,
     operators,
+    reflection,
     torch_names,
 )
 
@@ -34,6 +36,8 @@ CODEMODS = tuple(
         direct_iteration,
         torch_names,
         methods,
+        attributes,
+        reflection,
         mindspore_keywords,
         cell_attributes,
         in_place,

@@ -52,17 +52,18 @@ def rename_use(site: Site[ast.Attribute]) -> cst.BaseExpression | None:
     verdict = _clashes(facts, node.attr) and _owns(facts, facts.kind(node.value), node.attr)
     if verdict is None and isinstance(node.ctx, ast.Load):
         return site.expression(f'ms_compat.member(owner, "{node.attr}")', owner=node.value)
-    if verdict and not _needs_helper(facts, site.parent, node):
+    if verdict and not (isinstance(node.ctx, ast.Store) and _needs_helper(facts, node)):
         site.rename(f"{node.attr}_")
     return None
 
 
-def _needs_helper(facts: Facts, statement: ast.AST, target: ast.Attribute) -> bool:
+def _needs_helper(facts: Facts, target: ast.Attribute) -> bool:
+    statement = facts.tree.statement_of(target)
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or statement.value is None:
         return False
-    if getattr(statement, "targets", [getattr(statement, "target", None)]) != [target]:
-        return False
     value = statement.value
+    if facts.tree.parent[target] is not statement:  # One of several that are unpacked.
+        return _clashes(facts, target.attr) or may_be_buffer(facts, target.value, target.attr)
     if _clashes(facts, target.attr):
         verdict, kind = _owns(facts, facts.kind(target.value), target.attr), facts.kind(value)
         # Children and parameters keep their name in the state dict.
@@ -87,13 +88,24 @@ def _attributes_in(node: ast.AST) -> set[str]:
 @codemod.on(ast.Assign, ast.AnnAssign)
 def assign_through_helper(site: Site[ast.Assign | ast.AnnAssign]) -> cst.CSTNode | None:
     node = site.node
-    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-    if node in site.draft.settled or not (isinstance(target, ast.Attribute) and node.value):
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    written = [item for target in targets for item in getattr(target, "elts", [target])]
+    hard = [t for t in written if isinstance(t, ast.Attribute) and _needs_helper(site.facts, t)]
+    if not hard or node in site.draft.settled or node.value is None:
         return None
-    if not _needs_helper(site.facts, node, target):
+    if targets != hard[:1]:
+        for target in hard:
+            site.replace(target.value, site.at(target.value).wrapped("ms_compat.Members"))
         return None
+    target = hard[0]
     template = f'ms_compat.set_member(owner, "{target.attr}", value)'
     return cst.Expr(site.expression(template, owner=target.value, value=node.value))
+
+
+@codemod.on(ast.Call, named="register_buffer")
+def mark_reserved_buffer(site: Site[ast.Call]) -> None:
+    if site.node.args and (name := string_of(site.node.args[0])) in RESERVED:
+        site.mark("Module.register_buffer", f"Cell reserves the name {name}; give the buffer another")
 
 
 @codemod.on(ast.Call, named="setattr getattr hasattr")

@@ -162,19 +162,13 @@ def _may_be_placeholder(facts: Facts, node: ast.expr) -> bool:
 @codemod.on(ast.Compare)
 def keep_guard(site: Site[ast.Compare]) -> cst.BaseExpression | None:
     node = site.node
-    if len(node.ops) != 1 or not (is_none(node.comparators[0]) or is_none(node.left)):
+    if len(node.ops) != 1 or isinstance(node.ops[0], ast.In | ast.NotIn):
         return None
-    tested = node.left if is_none(node.comparators[0]) else node.comparators[0]
-    if isinstance(node.ops[0], ast.In | ast.NotIn):
-        if not site.facts.kind(tested).element.placeholder:
-            return None
-        template = "any(map(ms_compat.is_absent, cell))"
-    elif _may_be_placeholder(site.facts, tested):
-        template = "ms_compat.is_absent(cell)"
-    else:
+    sides = [side for side in (node.left, node.comparators[0]) if not is_none(side)]
+    if len(sides) != 1 or not _may_be_placeholder(site.facts, sides[0]):
         return None
-    is_positive = isinstance(node.ops[0], ast.Is | ast.Eq | ast.In)
-    return site.expression(template if is_positive else f"not {template}", cell=tested)
+    negation = "" if isinstance(node.ops[0], ast.Is | ast.Eq) else "not "
+    return site.expression(f"{negation}ms_compat.is_absent(cell)", cell=sides[0])
 
 
 @codemod.on(ast.Call, ast.Return, ast.If, ast.IfExp, ast.BoolOp, ast.UnaryOp, early=True)

@@ -10,7 +10,7 @@ from pt2ms.engine.codemod import TORCH_CODE, Codemod
 from pt2ms.engine.site import Site
 from pt2ms.transforms.support.buffers import may_be_buffer
 from pt2ms.transforms.support.fitting import is_pure
-from pt2ms.transforms.support.operators import IN_PLACE_HELPERS
+from pt2ms.transforms.support.operators import IN_PLACE_HELPERS, update_item
 
 codemod = Codemod("in-place", "Augmented assignment reaches a tensor's aliases, as it did.", TORCH_CODE)
 
@@ -56,9 +56,11 @@ def write_through(site: Site[ast.AugAssign]) -> cst.CSTNode | None:
         return None
     if isinstance(target, ast.Name) and facts.aliases.is_private(target, node):
         return None
-    if isinstance(target, ast.Subscript) and facts.kind(target.value).may_be_tensor:
+    if isinstance(target, ast.Subscript) and facts.kind(target.value).tag is Tag.TENSOR:
         return None  # An item assignment, which `indexing` sees to.
     site.draft.settled.add(node)
+    if isinstance(target, ast.Subscript) and (facts.kind(target.value).is_unknown or not is_pure(target)):
+        return update_item(site, target)
     call = site.code(f"ms_compat.{helper}(target, value)", target=target, value=node.value)
     if isinstance(target, ast.Attribute) and (is_buffer or (kind.tag is Tag.TENSOR and not kind.presumed)):
         if kind.tag is Tag.TENSOR:

@@ -9,7 +9,7 @@ from pt2ms.analysis.kinds import Kind, Tag
 from pt2ms.analysis.tree import is_none
 from pt2ms.engine.codemod import TORCH_CODE, Codemod
 from pt2ms.engine.site import Site
-from pt2ms.transforms.support.operators import IN_PLACE_HELPERS
+from pt2ms.transforms.support.operators import index_code, update_item
 
 codemod = Codemod("indexing", "Indices that MindSpore refuses or mishandles go through a helper.", TORCH_CODE)
 
@@ -62,12 +62,6 @@ def _reads_alike(facts: Facts, node: ast.Subscript) -> bool:
     return not _is_refused(index) and (index.trait == "mask" or not (index.tag is Tag.TENSOR or is_open))
 
 
-def _index_code(site: Site[ast.AST], index: ast.expr) -> str:
-    if any(isinstance(part, ast.Slice | ast.Starred) for part in _parts(index)):
-        return f"{site.code('ms_compat.s_')}[{site.draft.checked_text(index)}]"
-    return site.code("index", index=index)
-
-
 @codemod.on(ast.Subscript)
 def read_through_helper(site: Site[ast.Subscript]) -> cst.BaseExpression | None:
     facts, node = site.facts, site.node
@@ -75,7 +69,7 @@ def read_through_helper(site: Site[ast.Subscript]) -> cst.BaseExpression | None:
         return None
     if facts.tree.in_annotation(node) or not _is_of_tensor(facts, node) or _reads_alike(facts, node):
         return None
-    return site.expression("ms_compat.getitem(x, index)", x=node.value, index=_index_code(site, node.slice))
+    return site.expression("ms_compat.getitem(x, index)", x=node.value, index=index_code(site, node.slice))
 
 
 def _writes_alike(facts: Facts, target: ast.Subscript, statement: ast.stmt) -> bool:
@@ -108,16 +102,9 @@ def write_through_helper(site: Site[ast.Assign | ast.AugAssign]) -> cst.CSTNode 
         for target in hard:
             site.replace(target.value, site.at(target.value).wrapped("ms_compat.Items"))
         return None
-    parts: dict[str, ast.AST | str] = {
-        "x": hard[0].value,
-        "index": _index_code(site, hard[0].slice),
-        "value": node.value,
-    }
-    if isinstance(node, ast.Assign):
-        return cst.Expr(site.expression("ms_compat.setitem(x, index, value)", **parts))
-    helper = IN_PLACE_HELPERS.get(type(node.op))
-    return (
-        cst.Expr(site.expression(f"ms_compat.update(x, index, ms_compat.{helper}, value)", **parts))
-        if helper
-        else None
+    if isinstance(node, ast.AugAssign):
+        return update_item(site.at(node), hard[0])
+    index = index_code(site, hard[0].slice)
+    return cst.Expr(
+        site.expression("ms_compat.setitem(x, i, value)", x=hard[0].value, i=index, value=node.value)
     )

@@ -59,15 +59,18 @@ def add_constructor(site: Site[ast.ClassDef]) -> None:
     if has_one or is_generated or not _extends_module(site, node):
         return
     step = draft.edits.indent(node.body[0]).removeprefix(draft.edits.indent(node))
+    is_one_line, step = not step, step or "    "
     # With several bases, here or in a subclass, another constructor may come next.
     classes, ref = site.facts.classes, site.facts.ref(node)
     is_cooperative = any(len(classes.bases[member]) > 1 for member in (ref, *classes.descendants(ref)))
     passed = "*args, **kwargs" if is_cooperative else ""
     lines = [f"def __init__(self{passed and ', '}{passed}):", f"{step}super().__init__({passed})"]
     lines.append(f"{step}self.training = True")
-    if not step:  # The class is written on one line, and has no room for a method.
-        return
-    if method := next((statement for statement in node.body if isinstance(statement, Function)), None):
+    if is_one_line:
+        indent = draft.edits.indent(node) + step
+        opening = "".join(f"{draft.edits.newline}{line and indent}{line}" for line in (*lines, ""))
+        draft.edits.insert(draft.edits.span(node.body[0])[0], opening + draft.edits.newline + indent)
+    elif method := next((statement for statement in node.body if isinstance(statement, Function)), None):
         site.insert_before(method, *lines, "")
     else:
         site.insert_after(node.body[-1], "", *lines)

@@ -112,13 +112,19 @@ def _plan_removal(site: Site[ast.expr], row: Row) -> bool:
     return False
 
 
+def _needs_own_class(facts: Facts, name: str, row: Row) -> bool:
+    """Whether the program could tell a layer's plain stand-in from PyTorch's class."""
+    if row.role is not Role.LAYER or not (row.helper and row.forms):
+        return False
+    usage, form = facts.program.usage, parse_form(row.forms[0])
+    # A class that is passed around anywhere has one spelling everywhere, so that comparisons hold.
+    is_passed_around = name.rpartition(".")[2] in usage.class_values
+    return is_passed_around or (not form.new_name and not usage.read_outside.isdisjoint(form.parameters))
+
+
 def rewrite_call(site: Site[ast.Call], name: str, row: Row) -> Replacement:
     site.draft.settled.add(root := root_name(site.node.func))
-    # A class that is passed around anywhere has one spelling everywhere, so that comparisons hold.
-    is_passed_around = (
-        row.role is Role.LAYER and name.rpartition(".")[2] in site.facts.program.usage.class_values
-    )
-    new = apply_row(site, name, row, plain=not (is_passed_around and row.helper))
+    new = apply_row(site, name, row, plain=not _needs_own_class(site.facts, name, row))
     if root not in site.draft.settled and (spelled := leave(site.at(site.node.func), name, marked=False)):
         site.replace(site.node.func, spelled)
     return new

@@ -28,14 +28,16 @@ _METHODS = {
     "Module.named_modules": call(helper="named_modules", returns="named_cells"),
     **{
         f"Module.{name}": call(
-            "(self, name, module) -> self.insert_child_to_cell(name, module)", helper=name, returns="object"
+            "(self, name: free, module) -> self.insert_child_to_cell(name, module)",
+            helper=name,
+            returns="object",
         )
         for name in ("add_module", "register_module")
     },
     "Module.register_parameter": call(
         # Graph mode fails on a None among a cell's parameters.
         "(self, name, param: None) -> self.insert_param_to_cell(name, param) when pynative",
-        "(self, name, param) -> setattr(self, name, param)",
+        "(self, name: free, param) -> setattr(self, name, param)",
         helper="register_parameter",
         returns="object",
     ),

@@ -153,7 +153,7 @@ def register_parameter(cell: nn.Cell, name: str, param: Parameter | None) -> Non
     if param is None and mindspore.get_context("mode") == mindspore.PYNATIVE_MODE:
         cell.insert_param_to_cell(name, None)
     else:
-        setattr(cell, name, param)
+        set_member(cell, name, param)
 
 
 @cell_method("get_submodule")
