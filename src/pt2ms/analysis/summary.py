@@ -55,6 +55,7 @@ class Usage:
     """Names whose use in one file bears on how other files are converted."""
 
     buffers: set[str] = field(default_factory=set)
+    cell_lists: set[str] = field(default_factory=set)
     class_values: set[str] = field(default_factory=set)
     """Capitalised names that are subclassed or passed around, and not just called."""
     taken_apart: set[str] = field(default_factory=set)
@@ -189,9 +190,15 @@ def is_taken_apart(tree: Tree, node: ast.AST) -> bool:
 def _buffers(tree: Tree) -> Iterator[tuple[ast.AST, str]]:
     for _, call in tree.method_calls("register_buffer"):
         yield call, next((string_of(name) or "" for name in arguments_of(call)), "")
-    for callee in (*tree.attributes.get("Buffer", ()), *tree.names.get("Buffer", ())):
+    for target in _assigned_from(tree, "Buffer"):
+        yield target, last_name(target)
+
+
+def _assigned_from(tree: Tree, constructor: str) -> Iterator[ast.expr]:
+    """The `target` of each `target = constructor(...)`."""
+    for callee in (*tree.attributes.get(constructor, ()), *tree.names.get(constructor, ())):
         if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
-            yield holder, last_name(holder.targets[0])
+            yield holder.targets[0]
 
 
 def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSummary]) -> None:
@@ -214,7 +221,10 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
     for _, call in tree.method_calls("add_module"):
         if (owner := tree.enclosing(call, ast.ClassDef)) and (name := call.args and string_of(call.args[0])):
             classes[owner].attributes.add(name)
-    if "reset_parameters" in map(string_of, tree.all(ast.Constant)):  # As in `hasattr`.
+    usage.cell_lists = {
+        last_name(t) for name in ("ModuleList", "CellList") for t in _assigned_from(tree, name)
+    }
+    if any(node.value == "reset_parameters" for node in tree.all(ast.Constant)):  # As in `hasattr`.
         usage.class_values.update(("Linear", "GroupNorm"))  # Only their helpers have that method.
     renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
     spelled: list[tuple[str, Sequence[ast.AST]]] = [*tree.names.items(), *tree.attributes.items()]

@@ -80,6 +80,10 @@ def is_none(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
+def method_of(owner: ast.ClassDef, name: str) -> ast.FunctionDef | None:
+    return next((s for s in reversed(owner.body) if isinstance(s, ast.FunctionDef) and s.name == name), None)
+
+
 def arguments_of(call: ast.Call) -> list[ast.expr]:
     return [*call.args, *(keyword.value for keyword in call.keywords)]
 

@@ -54,6 +54,7 @@ def statement_code(node: cst.CSTNode, indent: str, newline: str) -> str:
     return (code.partition(newline)[2] if indent else code).strip()
 
 
+@lru_cache(maxsize=8192)
 def expression_code(node: cst.CSTNode, newline: str) -> str:
     return _empty_module(newline).code_for_node(node)
 

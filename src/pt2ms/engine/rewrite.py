@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import libcst as cst
@@ -73,13 +74,19 @@ def _traverse(draft: Draft, rules: list[tuple[str, Rule]]) -> None:
     for codemod, rule in rules:
         for node_type in rule.node_types:
             by_type.setdefault(node_type, []).append((codemod, rule))
+
+    @cache
+    def rules_for(node_type: type[ast.AST], name: str) -> list[tuple[str, Rewrite]]:
+        return [
+            (c, rule.rewrite) for c, rule in by_type[node_type] if rule.named is None or name in rule.named
+        ]
+
     planned = draft.planned
     for node in draft.tree.nodes:
         if node in planned:
             _apply(draft, node, planned[node])
-        if candidates := by_type.get(type(node)):
-            name = last_name(node)
-            _apply(draft, node, [(c, r.rewrite) for c, r in candidates if r.named is None or name in r.named])
+        if type(node) in by_type and (matching := rules_for(type(node), last_name(node))):
+            _apply(draft, node, matching)
 
 
 def _apply(draft: Draft, node: ast.AST, rewrites: Iterable[tuple[str, Rewrite]]) -> None:

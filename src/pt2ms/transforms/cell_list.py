@@ -6,7 +6,7 @@ import libcst as cst
 
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect
-from pt2ms.analysis.kinds import Tag
+from pt2ms.analysis.kinds import Kind, Tag
 from pt2ms.analysis.known_calls import CELL_LISTS
 from pt2ms.analysis.libraries import SUPPORT
 from pt2ms.analysis.tree import arguments_of, is_none, last_name
@@ -171,25 +171,37 @@ def keep_guard(site: Site[ast.Compare]) -> cst.BaseExpression | None:
     return site.expression(f"{negation}ms_compat.is_absent(cell)", cell=sides[0])
 
 
-@codemod.on(ast.Call, ast.Return, ast.If, ast.IfExp, ast.BoolOp, ast.UnaryOp, early=True)
-def plan_exits(site: Site[ast.AST]) -> None:
+def _holds_placeholders(kind: Kind) -> bool:
+    return kind.tag is Tag.CELL_LIST and (kind.element.placeholder or _holds_placeholders(kind.element))
+
+
+def _sees_placeholders(facts: Facts) -> bool:
+    """Whether the file builds or names a list that has any. Most do not, which saves much inference."""
+    built = [facts.tree.parent[node] for node, name in facts.outside_names if name in CELL_LISTS]
+    stored = [t for call in built for t in getattr(facts.tree.parent.get(call), "targets", ())]
+    lists = facts.program.usage.cell_lists & facts.tree.attributes.keys()
+    named = [node for name in sorted(lists) for node in facts.tree.attributes[name]]
+    kinds = (
+        facts.of_binding(n) if isinstance(n, ast.Name) else facts.kind(n) for n in (*built, *stored, *named)
+    )
+    return any(map(_holds_placeholders, kinds))
+
+
+@codemod.on(ast.Module, early=True)
+def plan_exits(site: Site[ast.Module]) -> None:
     """Where a placeholder would leave our sight, it turns back into None."""
-    facts, node = site.facts, site.node
-    if not facts.program.lists_may_hold_none:
+    facts, tree = site.facts, site.facts.tree
+    if not (facts.program.lists_may_hold_none and _sees_placeholders(facts)):
         return
-    match node:
-        case ast.Call(callee):
-            is_addition = isinstance(callee, ast.Attribute) and last_name(callee) in ("append", "insert")
-            leaving = [] if is_addition else arguments_of(node)
-        case ast.Return(ast.expr() as value):
-            leaving = [value]
-        case ast.If() | ast.IfExp() | ast.BoolOp() | ast.UnaryOp() if site.in_graph_mode:
-            # A placeholder is false in Python, but the compiler takes any cell for true.
-            leaving = getattr(node, "values", None) or [getattr(node, "test", None) or node.operand]  # type: ignore[union-attr]
-        case _:
-            return
+    calls = (c for c in tree.all(ast.Call) if last_name(c) not in ("append", "insert"))
+    leaving = [value for call in calls if not _is_helper_call(facts, call) for value in arguments_of(call)]
+    leaving += [node.value for node in tree.all(ast.Return) if node.value]
+    if site.in_graph_mode:  # A placeholder is false in Python, but the compiler takes any cell for true.
+        leaving += [node.test for node in tree.all(ast.If)] + [node.test for node in tree.all(ast.IfExp)]
+        leaving += [value for node in tree.all(ast.BoolOp) for value in node.values]
+        leaving += [node.operand for node in tree.all(ast.UnaryOp)]
     for value in leaving:
-        if _is_element(facts, value) and facts.kind(value).placeholder and not _is_helper_call(facts, node):
+        if not isinstance(value, ast.Starred) and facts.kind(value).placeholder:
             site.later(value, lambda inner: inner.wrapped("ms_compat.or_none"))
 
 

@@ -114,11 +114,12 @@ def rewrite_method_call(site: Site[ast.Call]) -> Replacement:
 
 def _mark_if_tensor(site: Site[ast.Call], callee: ast.Attribute) -> None:
     facts = site.facts
+    name, summary = callee.attr, facts.index.modules.summaries[facts.path]
+    owners = (facts.program.methods, CONTAINER_METHODS, facts.table.member_names)
+    if name.startswith("__") or any(name in names for names in owners) or facts.names.target(callee):
+        return
     kind = facts.kind(callee.value)
-    is_foreign = callee.attr.startswith("__") or callee.attr in (*facts.program.methods, *CONTAINER_METHODS)
-    is_ported = facts.index.modules.summaries[facts.path].imports_mindspore
-    is_foreign |= f"Module.{callee.attr}" in facts.table.rows
-    if kind.tag is Tag.TENSOR and not (kind.presumed or kind.target or is_foreign or is_ported):
+    if kind.tag is Tag.TENSOR and not (kind.presumed or kind.target or summary.imports_mindspore):
         site.mark(f"Tensor.{callee.attr}", "no exact MindSpore equivalent is known; port this by hand")
 
 
