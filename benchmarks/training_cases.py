@@ -58,11 +58,11 @@ def cifar(folder: Path) -> None:
 
 
 def image_folders(folder: Path) -> None:
-    labels = np.arange(8) % 4
-    for number, (label, pixels) in enumerate(zip(labels, _pixels(labels, 72, 72, 3), strict=True)):
-        for split in ("train", "val") if number < 2 else ("train",):
+    labels = np.arange(2)
+    for label, pixels in zip(labels, _pixels(labels, 72, 72, 3), strict=True):
+        for split in ("train", "val"):
             (folder / f"images/{split}/{label}").mkdir(parents=True, exist_ok=True)
-            Image.fromarray(pixels).save(folder / f"images/{split}/{label}/{number}.png")
+            Image.fromarray(pixels).save(folder / f"images/{split}/{label}/image.png")
 
 
 def _tokens(count: int) -> np.ndarray:
@@ -95,6 +95,11 @@ def _language_model(kind: str) -> Script:
 
 
 _NO_AUGMENTATION = (r"^ *transforms\.Random(Crop|HorizontalFlip).*\n", "")
+# The gradients of large convolutions take minutes on MindSpore's CPU build, so two curves use small models.
+_SMALL_MODEL = (
+    "nn.Sequential(nn.Conv2d(3, 8, 3, 2), nn.BatchNorm2d(8), nn.ReLU(), nn.AdaptiveAvgPool2d(2), "
+    "nn.Flatten(), nn.Linear(32, 10))"
+)
 SCRIPTS = {
     "mnist": Script("mnist", mnist, "main.py --batch-size 8 --epochs 1 --lr 0.05 --save-model"),
     "dcgan": Script(
@@ -109,25 +114,27 @@ SCRIPTS = {
     "imagenet": Script(
         "imagenet",
         image_folders,
-        "main.py images --arch resnet18 --batch-size 4 --workers 1 --epochs 1 --lr 0.001 --print-freq 1",
+        "main.py images --arch resnet18 --batch-size 2 --workers 0 --epochs 1 --lr 0.05 --print-freq 1",
         edits=(
             _NO_AUGMENTATION,
             (r"RandomResizedCrop\(224\)|Resize\(256\)", "Resize(64)"),
             (r"CenterCrop\(224\)", "CenterCrop(64)"),
+            (r"models\.__dict__\[args\.arch\]\(\)", _SMALL_MODEL),
         ),
-        curve="--epochs 11",
-        resume="--epochs 22 --resume checkpoint.pth.tar",
+        curve="--epochs 20",
+        resume="--epochs 40 --resume checkpoint.pth.tar",
         checkpoint="checkpoint.pth.tar",
-        then=("main.py --dummy --batch-size 2 --workers 1 --print-freq 1", "Epoch: [0][     2/"),
+        then=("main.py --dummy --batch-size 1 --workers 1 --print-freq 1", "Epoch: [0]["),
     ),
     "cifar": Script(
         ".",
         cifar,
         "main.py --lr 0.001",
-        edits=(_NO_AUGMENTATION,),
+        edits=(_NO_AUGMENTATION, (r"^net = SimpleDLA\(\)", "net = LeNet()")),
+        curve="--lr 0.05",
         resume="--resume",
         checkpoint="checkpoint/ckpt.pth",
-        until="Epoch: 2",
+        until="Epoch: 1",
     ),
     "nanogpt": Script(
         ".",

@@ -34,7 +34,6 @@ USUAL_EDITS = (
 ON_PYTORCH = "import torchvision; torchvision.datasets.cifar.check_integrity = lambda *given: True"
 # On a busy machine, MindSpore's threads spend most of their time waiting for each other.
 ON_MINDSPORE = "import mindspore; mindspore.runtime.launch_blocking()"
-ON_MINDSPORE += "; mindspore.device_context.cpu.op_tuning.threads_num(1)"
 RUNNER = "; import runpy, sys; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"
 
 

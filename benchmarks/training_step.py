@@ -134,7 +134,6 @@ def main():
     parser.add_argument("--steps", type=int, default=2000, help="steps to watch the memory over")
     options = parser.parse_args()
     mindspore.runtime.launch_blocking()
-    mindspore.device_context.cpu.op_tuning.threads_num(1)
     result = pt2ms.convert_source(ORIGINAL)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "converted.py").write_text(result.code)

@@ -204,3 +204,15 @@ def test_checkpoint_compiles(monkeypatch):
     monkeypatch.setitem(sys.modules, "ms_compat", ms_compat)
     code = "torch.utils.checkpoint.checkpoint(torch.sin, x, use_reentrant=False)"
     assert_same(code, graph=True, x=randn(3))
+
+
+def test_weights_reached_only_inside_backward():
+    reversible = "layer = nn.Linear(3, 3)\n" + function(
+        "def forward(ctx, a):\n    ctx.a = a.detach()\n    return layer(a)",
+        "def backward(ctx, g):\n    with torch.enable_grad():\n"
+        "        layer(ctx.a.requires_grad_()).backward(g)\n    return g",
+        "Op.apply(x)",
+    )
+    assert_same(ON_THE_TAPE + reversible + "out.sum().backward()\nlayer.weight.grad", grad=False, **INPUTS)
+    with pytest.raises(NotImplementedError, match="value_and_grad would miss"):
+        assert_same(reversible + "out - out.detach()", **INPUTS)

@@ -7,8 +7,7 @@ from typing import Any
 
 import mindspore
 from mindspore import nn
-from mindspore._c_expression import TensorPy, _swap_tensor_impl
-from mindspore.graph.api import _cell_graph_executor, cells_compile_cache, ms_compile_cache
+from mindspore._c_expression import TensorPy
 from mindspore.ops.auto_generate.gen_ops_prim import as_strided_op
 from mindspore.ops.operations._inner_ops import CopyWithSlice
 from mindspore.ops.primitive import _pynative_executor
@@ -113,14 +112,15 @@ def _forward_pre_hooks(cell: Any) -> Any:
     return cell._forward_pre_hook
 
 
-_TAPE_VERSIONS = ("2.8", "2.9", "2.10")
+_TAPE_VERSIONS = ("2.9", "2.10")
+_OWN_PASSES: list[None] = []  # One entry for each that is running.
 
 
 def _tape_api(name: str) -> Any:
     """A private part of MindSpore's autograd. On an untried version it might give wrong gradients."""
     if ".".join(mindspore.__version__.split(".")[:2]) not in _TAPE_VERSIONS:
         raise RuntimeError(
-            f"the gradient helpers of ms_compat work on MindSpore {', '.join(_TAPE_VERSIONS)}, and this is "
+            f"ms_compat's gradients work on MindSpore {' and '.join(_TAPE_VERSIONS)}, and this is "
             f"{mindspore.__version__}: install one of those, or differentiate with mindspore.value_and_grad"
         )
     return mindspore._Function if name == "Function" else getattr(mindspore._c_expression, name)
@@ -135,7 +135,17 @@ def _switch_tape(recording: bool) -> bool:
 
 def _run_backward(outputs: Any, seeds: Any, keep: bool, create: bool, inputs: Any, accumulate: bool) -> Any:
     run = _tape_api("run_backward")
-    return run(tuple(outputs), tuple(seeds), keep, create, tuple(inputs), True, accumulate_grad=accumulate)
+    _OWN_PASSES.append(None)
+    try:
+        return run(
+            tuple(outputs), tuple(seeds), keep, create, tuple(inputs), True, accumulate_grad=accumulate
+        )
+    finally:
+        _OWN_PASSES.pop()
+
+
+def _in_pass_of_value_and_grad() -> bool:
+    return not _OWN_PASSES and _pynative_executor.get_current_autodiff_engine_id() != -1
 
 
 def _node_of(tensor: Any) -> Any:
@@ -176,9 +186,7 @@ def _restore_seed_streams(seed: int, positions: dict[tuple[str, int], int]) -> N
 
 def _join_without_launcher(host: str, port: int, rank: int, size: int, timeout: Any) -> None:
     """Form a group around a TCP store. The public form of this accepts only Ascend."""
-    join = getattr(mindspore.communication.management, "_init_with_store", None)
-    if join is None:
-        raise NotImplementedError(f"on MindSpore {mindspore.__version__}, start the processes with msrun")
+    join = mindspore.communication.management._init_with_store
     join(None, timeout, size, rank, mindspore.mint.distributed.TCPStore(host, port, size, rank == 0, timeout))
 
 
@@ -193,9 +201,11 @@ def _finish_launches() -> None:
 
 def _forget_compiled_graphs(cells: Any) -> None:
     """Make every compiled function and cell compile again. MindSpore does not list deep-copied cells."""
-    for phases in (ms_compile_cache, *cells_compile_cache.values(), *[cell.compile_cache for cell in cells]):
+    api = sys.modules[mindspore.jit.__module__]  # It moved in 2.9.
+    own = [cell.compile_cache for cell in cells]
+    for phases in (api.ms_compile_cache, *api.cells_compile_cache.values(), *own):
         if phases:
-            _cell_graph_executor.del_net_res(None, phases)
+            api._cell_graph_executor.del_net_res(None, phases)
             phases.clear()
 
 
@@ -207,7 +217,7 @@ def _renew(tensor: Any, contents: Any) -> None:
     """
     info, is_leaf = tensor.param_info, _is_tracked_leaf(tensor)
     old = mindspore.Tensor(0)
-    _swap_tensor_impl(tensor, old)
+    mindspore._c_expression._swap_tensor_impl(tensor, old)
     TensorPy.__setstate__(tensor, TensorPy.__getstate__(mindspore.Tensor(0)))  # Kernels miss a swap.
     tensor.assign_value(contents)
     if info is not None:

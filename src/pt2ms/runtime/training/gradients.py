@@ -83,6 +83,10 @@ def requires_grad(tensor: Any) -> Any:
 
 def set_requires_grad(tensor: Any, value: Any) -> None:
     """Assigning `requires_grad` has no effect on a plain Tensor, and on a Cell it means something else."""
+    if _COMPILING:  # @jit.cond: True
+        if isinstance(tensor, (Parameter, nn.Cell)):
+            raise NotImplementedError("a graph cannot freeze or unfreeze weights: do it outside `construct`")
+        return  # A graph is differentiated with respect to what `grad` is given.
     if isinstance(tensor, nn.Cell):
         tensor.own_requires_grad = value
     elif not isinstance(tensor, Tensor):

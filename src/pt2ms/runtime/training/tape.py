@@ -13,6 +13,8 @@ from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.internals import (
     _grad_enabled,
     _has_grad_flag,
+    _in_pass_of_value_and_grad,
+    _is_input_node,
     _is_recording,
     _node_id,
     _node_of,
@@ -97,6 +99,11 @@ def _own_copy(gradients: tuple[Tensor, ...]) -> tuple[Tensor]:
 def _accumulate(outputs: Sequence[Tensor], seeds: Sequence[Tensor], keep: bool, create: bool) -> None:
     nodes = _graph_of(outputs)
     leaves = {key: node for key, node in nodes.items() if node.is_leaf()}
+    if _in_pass_of_value_and_grad() and not all(map(_is_input_node, leaves.values())):
+        raise NotImplementedError(
+            "value_and_grad would miss the gradients that this Function's backward puts into `.grad`: "
+            "differentiate with backward(), or pass the weights to the Function"
+        )
     frozen = [tensor for tensor in map(_FROZEN.get, leaves) if tensor is not None]
     untouched = [(tensor, _stored_grad(tensor)) for tensor in frozen if not _has_grad_flag(tensor)]
     handles = [node.register_prehook(_own_copy) for node in leaves.values()]
