@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness import convert
 from projects import convert_project, run_program
 
 EXAMPLE = Path(__file__).parents[2] / "examples/training"
@@ -45,3 +46,9 @@ def test_trains_from_nothing(converted):
     project, without_torch = converted
     epochs = figures(run_program([sys.executable, "train.py"], project, without_torch))
     assert epochs[-1, 1] < epochs[0, 1] / 2 and epochs[-1, 2] > 0.8
+
+
+def test_a_models_decode_is_not_taken_for_text():
+    source = "import torch\ndef sample(model, z):\n    return model.decode(z).cpu(), model.read(z).detach()\n"
+    code = convert(source).code
+    assert ".cpu()" not in code and ".detach()" not in code

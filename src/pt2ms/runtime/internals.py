@@ -36,7 +36,7 @@ def _as_buffer(tensor: Any) -> Any:
 
 
 def _load_own_state(cell: Any, *arguments: Any) -> None:
-    """Load what belongs to the cell itself. Users override this step under PyTorch's name, which it shares."""
+    """Load what belongs to the cell itself. Users override this step, which has PyTorch's name."""
     cell._load_from_state_dict(*arguments)
 
 
@@ -57,7 +57,7 @@ def _cell_contents(cell: nn.Cell) -> dict[str, Any]:
 
 
 def _next_seed_pair(stream: str) -> tuple[int, int]:
-    """The next seeds of a named stream, which `mindspore.set_seed` restarts; (0, 0) if it was never called."""
+    """The next seeds of a named stream, which `mindspore.set_seed` restarts; (0, 0) before any seed."""
     first, second = sys.modules["mindspore.common.seed"]._get_graph_seed(0, stream)
     return first, second
 
