@@ -544,6 +544,13 @@ CASES = [
         run="return Static()(x)",
         fixed_by="graph-syntax",
     ),
+    Case(
+        "graph-expression",
+        "return x * dict(self.parameters_and_names())['w']",
+        {"dict(self.parameters_and_names())['w']": "self.w"},
+        "Unsupported expression 'Yield'",
+        init="self.w = Parameter(Tensor(2.0))",
+    ),
     Case("graph-identity", "y = x\nreturn -x if y is x else x", {"y is x": "y is not None"}),
 ]
 OLD_VERSIONS = Case(
@@ -573,7 +580,7 @@ def test_finds_the_bad_example_and_not_the_remedy(case):
 
 @each(CASES)
 def test_mindspore_agrees(case, tmp_path):
-    mode = "graph" if BY_NAME[case.name].is_about_graphs else "pynative"
+    mode = "graph" if BY_NAME[case.name].scope != "always" else "pynative"
     right = outcome(case.good, mode)
     if case.name == "graph-while-append":  # After this error, MindSpore may abort the process.
         start = f"mindspore.set_context(mode=mindspore.GRAPH_MODE)\nrun(Tensor({X.tolist()}))\n"
@@ -597,7 +604,7 @@ def test_convert_fixes_what_check_says_it_does(case):
         assert outcome(converted.code, "graph") == outcome(case.bad, "pynative")
 
 
-@each([case for case in CASES if not case.fixed_by and BY_NAME[case.name].is_about_graphs])
+@each([case for case in CASES if not case.fixed_by and BY_NAME[case.name].scope != "always"])
 def test_convert_marks_the_rest(case):
     converted = pt2ms.convert_source(case.bad, mode="graph")
     assert {finding.name for finding in converted.findings} == {case.name}

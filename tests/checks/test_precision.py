@@ -114,6 +114,10 @@ def test_rounds_are_counted_from_constants_and_constructor_arguments(loops, roun
     assert f"unrolls {rounds} rounds" in problem.message
 
 
+def test_a_long_sequential_cell_is_a_loop_too():
+    assert found(cell("self.all = nn.SequentialCell([nn.ReLU() for _ in range(700)])")) == ["call-depth"]
+
+
 def test_jit_is_checked_in_pynative_mode():
     source = (
         HEADER + "def noise():\n    return random.random()\n@mindspore.jit\ndef f(x):\n    return x + noise()"

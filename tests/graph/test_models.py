@@ -32,6 +32,7 @@ MODELS = {
     "    z = y * 2\nreturn z",
     "behind a setting": "if self.off:\n    y = x * 2\nreturn y if self.off else x * x",
     "kept on self": "self.y = x * 2\nself.y = self.y * x\nreturn self.y + 1",
+    "requires_grad": "y = torch.ones(3).requires_grad_()\nreturn x * y",
     "sum from zero": "total = 0\ntotal += x\ntotal += x\nreturn total * x",
     "write to zeros": "y = torch.zeros(2, 3)\nkept = [y]\ny[:, ::2] = x[:, :2]\n"
     "return y * x + torch.zeros(2, 3)",
@@ -40,6 +41,9 @@ MODELS = {
     "shape changed in place": "y = x * 2\ny.unsqueeze_(1)\nreturn y * x",
     "write to a slice": "y = x * 2\ny[:, 0].fill_(5)\ny[0][1] = 7\nreturn y * x",
     "buffer assigned": "self.level = 0.5 * self.level + x.detach().sum(0)\nreturn x * self.level",
+    "buffer under no_grad": "with torch.no_grad():\n    self.level = self.level + x.sum(0)\n"
+    "return x * self.level",
+    "autocast": "with torch.autocast('cpu', enabled=False):\n    y = x * x\nreturn y",
     "buffer in place": "self.level.add_(1)\nreturn x + self.level",
     "no_grad": "with torch.no_grad():\n    y = x * x\n    norm, parts = y.sum(), []\n"
     "    parts.append(y + 1)\n"
@@ -89,9 +93,10 @@ def test_compiles_to_the_same_numbers(text, graph_mode):
     assert convert(code, "graph").code == code
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in MODELS if name not in ("custom gradient", "data", "write to a slice")]
-)
+MENDED_IN_HELPERS = ("custom gradient", "data", "requires_grad", "shape changed in place", "write to a slice")
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in MENDED_IN_HELPERS])
 def test_the_pynative_conversion_would_not_do(name, graph_mode):
     source = module_source(MODELS[name])
     module, _ = load_converted(source)
@@ -131,3 +136,13 @@ def test_code_that_was_converted_for_pynative_can_be_converted_again(graph_mode)
         ("graph-shared-write", "graph-writes")
     ]
     compare(source, load_converted(first, "graph")[0])
+
+
+def test_a_layer_whose_bias_is_taken_away(graph_mode):
+    source = module_source("return self.layer(x)").replace(
+        "self.off = False",
+        "self.layer = nn.Linear(3, 2); nn.init.ones_(self.layer.weight)\n        self.layer.bias = None",
+    )
+    x = randn(2, 3)
+    got = load_converted(source, "graph")[0].Net()(mindspore.Tensor(x))
+    assert_close(load(source).Net()(torch.from_numpy(x)), got)

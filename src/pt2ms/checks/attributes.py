@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.mentions import relatives
+from pt2ms.analysis.rules import Hit, rule
 from pt2ms.analysis.summary import is_self
-from pt2ms.analysis.tree import Function, last_name, string_of
-from pt2ms.checks.cells import cell_classes, method_of
-from pt2ms.checks.rule import Hit, rule
+from pt2ms.analysis.tree import Function, last_name, method_of, string_of
+from pt2ms.checks.cells import cell_classes
 from pt2ms.mappings.reserved import RESERVED
 from pt2ms.mappings.table import MODULE_BASES
 

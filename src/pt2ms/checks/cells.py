@@ -10,9 +10,10 @@ from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.kinds import Kind, Tag
 from pt2ms.analysis.known_calls import CELL_LISTS
 from pt2ms.analysis.mentions import relatives
+from pt2ms.analysis.rules import Hit, quoted, rule
 from pt2ms.analysis.summary import is_self
-from pt2ms.analysis.tree import arguments_of, contains, is_none, last_name, start
-from pt2ms.checks.rule import Hit, quoted, rule
+from pt2ms.analysis.tree import arguments_of, contains, is_none, last_name, method_of, start
+from pt2ms.transforms.direct_iteration import indexed_lists
 from pt2ms.transforms.forward_to_construct import is_renamed
 
 _CONTAINERS = (*CELL_LISTS, "mindspore.nn.SequentialCell")
@@ -26,10 +27,6 @@ def cell_classes(facts: Facts) -> Iterator[ast.ClassDef]:
     return (
         node for node in facts.tree.all(ast.ClassDef) if facts.family(node) in (Family.CELL, Family.TORCH)
     )
-
-
-def method_of(owner: ast.ClassDef, name: str) -> ast.FunctionDef | None:
-    return next((s for s in reversed(owner.body) if isinstance(s, ast.FunctionDef) and s.name == name), None)
 
 
 @rule(
@@ -208,3 +205,20 @@ def _is_registered_otherwise(facts: Facts, owner: ast.ClassDef, statement: ast.A
     items = (item for value in added for item in getattr(value, "values", None) or _items(facts, value))
     roots = (item.value if isinstance(item, ast.Subscript) else item for item in items)
     return any(isinstance(root, ast.Attribute) and root.attr != name for root in roots)
+
+
+@rule(
+    "indexed-cell-loop",
+    "A loop indexes a CellList that it could iterate over. Only old versions of MindSpore refuse this.",
+    error="none on MindSpore 2.10; old versions failed to compile `self.layers[i].method()`",
+    remedy="iterate over the list itself",
+    level="warning",
+)
+def indexed_cell_loop(facts: Facts) -> Iterator[Hit]:
+    loops: list[ast.For | ast.comprehension] = [*facts.tree.all(ast.For), *facts.tree.all(ast.comprehension)]
+    for loop in loops:
+        lists, _ = indexed_lists(facts, loop)
+        if lists:
+            yield Hit(
+                loop.iter, f"{quoted(lists[0].cells)} is indexed by the loop's counter", "direct-iteration"
+            )

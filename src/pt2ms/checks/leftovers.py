@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pt2ms.analysis.compiled import source_lines
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.libraries import FRAMEWORK, needs_torch, root_of
+from pt2ms.analysis.rules import Hit, rule
 from pt2ms.analysis.tree import dotted_parts
-from pt2ms.checks.rule import Hit, rule
 from pt2ms.engine.marks import findings_in
 from pt2ms.mappings.row import Role
 from pt2ms.mappings.table import MODULE_BASES, MODULE_LIST

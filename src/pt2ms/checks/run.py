@@ -8,8 +8,8 @@ from pathlib import Path
 from pt2ms.analysis.compiled import is_jitted
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect, ProjectIndex
-from pt2ms.checks.catalogue import RULES, hits_of
-from pt2ms.checks.rule import Hit, Level, Rule
+from pt2ms.analysis.rules import Hit, Level, Rule, hits_of
+from pt2ms.checks.catalogue import RULES
 from pt2ms.engine.options import Mode
 from pt2ms.findings import MARK, SourceError
 from pt2ms.mappings.table import BUILT_IN

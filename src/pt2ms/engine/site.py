@@ -67,9 +67,13 @@ class Site(Generic[N_co]):
         assert isinstance(self.node, ast.stmt)
         return fragments.parse_statement(code, self.draft.edits.indent(self.node))
 
-    def later(self, node: ast.AST, rewrite: Rewrite) -> None:
-        """Apply `rewrite` to a node that the traversal has not left yet, before the rules for that node."""
-        self.draft.planned.setdefault(node, []).append((self.codemod, rewrite))
+    def later(self, node: ast.AST, rewrite: Rewrite, first: bool = False) -> None:
+        """Apply `rewrite` to a node that the traversal has not left yet, before the rules for that node.
+
+        With `first`, it also comes before what others have planned for the node.
+        """
+        planned = self.draft.planned.setdefault(node, [])
+        planned.insert(0 if first else len(planned), (self.codemod, rewrite))
 
     def replace(self, node: ast.AST, new: CSTNode) -> None:
         """Replace a child of this node, leaving the rest of it alone."""

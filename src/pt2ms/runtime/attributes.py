@@ -33,6 +33,9 @@ def set_member(owner: Any, name: str, value: Any) -> None:
         setattr(owner, name, value)
     elif name == "forward":
         owner.construct = value
+    elif value is None and name in _cell_table(owner, "params"):
+        delattr(owner, name)  # Graph mode fails on a None among the parameters.
+        setattr(owner, name, None)
     elif name in _cell_table(owner, "buffers") and not isinstance(value, Parameter):
         if isinstance(_cell_table(owner, "buffers")[name], Parameter) and value is not None:
             value = Parameter(value, requires_grad=False)  # Or a graph would take it for a constant.

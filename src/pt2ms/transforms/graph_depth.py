@@ -86,6 +86,15 @@ def deep_loops(facts: Facts) -> list[DeepLoop]:
     ):  # Each starts afresh, and gives its depth back.
         if rounds := rounds_of(facts, node):
             found.append(DeepLoop(node, rounds, 2 * rounds))
+    for node, name in facts.outside_names:  # Its `construct` is a loop too.
+        if (
+            name.endswith((".Sequential", ".SequentialCell"))
+            and (call := facts.tree.call_of(node))
+            and call.args
+        ):
+            layers = call.args[0].value if isinstance(call.args[0], ast.Starred) else call.args[0]
+            rounds = int(max(known_lengths(facts, layers), default=0))
+            found.append(DeepLoop(call, rounds, 2 * rounds))
     found = [item for item in found if item.depth + _CALLERS > _DEFAULT_LIMIT]
     return [item for item in found if item.depth + _CALLERS > facts.once(recursion_limit)]
 

@@ -2,8 +2,12 @@
 
 import ast
 
+from pt2ms.analysis.compiled import source_lines
+from pt2ms.analysis.rules import hits_of
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
+from pt2ms.findings import MARK
+from pt2ms.transforms.hazards import HAZARDS
 
 codemod = Codemod("graph-marks", "With --mode graph, what would not compile to the same numbers is marked.")
 
@@ -12,8 +16,7 @@ codemod = Codemod("graph-marks", "With --mode graph, what would not compile to t
 def mark_the_rest(site: Site[ast.Module]) -> None:
     if not site.in_graph_mode:
         return
-    from pt2ms.checks.catalogue import RULES, hits_of  # The checks are written against the codemods.
-
-    for rule, hit in hits_of(site.facts, [rule for rule in RULES if rule.is_about_graphs]):
-        if hit.fixed_by not in site.draft.options.names:
+    for rule, hit in hits_of(site.facts, HAZARDS):
+        is_marked = f"{MARK}: {rule.name}:" in site.facts.once(source_lines)[hit.node.lineno - 1]  # type: ignore[attr-defined]
+        if hit.fixed_by not in site.draft.options.names and not is_marked:
             site.at(hit.node).mark(rule.name, f"{hit.message}; {hit.remedy or rule.remedy}")

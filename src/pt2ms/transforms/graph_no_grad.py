@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
@@ -34,10 +35,10 @@ def cut_results(site: Site[ast.With | ast.FunctionDef]) -> None:
         if not (
             kind.is_number or kind.tag in (Tag.NONE, Tag.STR, Tag.SHAPE) or _is_given(facts, node, value)
         ):
-            site.later(facts.tree.parent[value], lambda holder, value=value: _cut(holder, value))  # type: ignore[misc]
+            site.later(facts.tree.parent[value], partial(_cut, value), first=True)
 
 
-def _cut(holder: Site[ast.AST], value: ast.expr) -> None:
+def _cut(value: ast.expr, holder: Site[ast.AST]) -> None:
     holder.replace(value, holder.at(value).wrapped(_CUT))
 
 

@@ -11,6 +11,7 @@ from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.tree import Function, dotted_parts, end, last_name, start
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
+from pt2ms.mappings.row import Role
 from pt2ms.transforms.support.sharing import other_name
 from pt2ms.transforms.support.statements import names_in, runs_once_with, unused_name
 
@@ -271,3 +272,19 @@ def device_of_weights(site: Site[ast.Attribute]) -> cst.BaseExpression | None:
         if is_of_weights and is_read and _applies(site)
         else None
     )
+
+
+def does_nothing(facts: Facts, item: ast.withitem) -> bool:
+    """Whether a context manager has no effect on MindSpore. `autocast` keeps full precision there."""
+    name = facts.qualified(getattr(item.context_expr, "func", item.context_expr))
+    row = facts.table.get(name)
+    is_autocast = name.endswith("autocast") and name.startswith(("torch.", "ms_compat."))
+    is_idle = is_autocast or name == "contextlib.nullcontext" or (row and row.role is Role.DROPPED)
+    return bool(is_idle) and item.optional_vars is None
+
+
+@codemod.on(ast.With)
+def use_compilable_context(site: Site[ast.With]) -> None:
+    for item in site.node.items if _applies(site) else ():
+        if does_nothing(site.facts, item):
+            site.replace(item.context_expr, site.expression("ms_compat.no_context()"))

@@ -8,12 +8,13 @@ from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import SUPPORT
+from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import end, last_name, start, string_of
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
 from pt2ms.mappings.row import Role
 from pt2ms.transforms.graph_variables import Kept, local_names
-from pt2ms.transforms.support.compiled_tensors import may_be_tensor
+from pt2ms.transforms.support.compiled_tensors import is_tensor, may_be_tensor
 from pt2ms.transforms.support.sharing import is_basic_index
 
 _ITEM_WRITERS = (f"{SUPPORT}.setitem", f"{SUPPORT}.update")
@@ -37,6 +38,8 @@ def spelled_out(site: Site[ast.AugAssign]) -> cst.CSTNode | None:
         return None
     if not all(may_be_tensor(facts, side) or facts.kind(side).is_number for side in sides):
         return None
+    if not (any(is_tensor(facts, side) for side in sides) or facts.aliases.is_private(node.target, node)):
+        return None  # It may be a list that somebody else holds.
     site.draft.settled.add(node)
     operation = ast.unparse(ast.BinOp(ast.Name("x"), node.op, ast.Name("y")))
     value = site.code(operation, x=node.target, y=node.value)
@@ -170,3 +173,13 @@ def read_without_data(site: Site[ast.Attribute]) -> cst.BaseExpression | None:
     if is_written or facts.kind(node.value).tag is not Tag.TENSOR:
         return None
     return site.expression("ops.stop_gradient(x)", x=node.value)
+
+
+@codemod.on(ast.Assign)
+def drop_parameter(site: Site[ast.Assign]) -> cst.CSTNode | None:
+    """A None that takes a Parameter's place stays among the parameters, where the compiler trips over it."""
+    match site.node:
+        case ast.Assign([ast.Attribute(owner, "weight" | "bias" as name)], ast.Constant(None)):
+            if site.in_graph_mode and not is_self(owner) and site.facts.kind(owner).is_cell:
+                return cst.Expr(site.expression(f'ms_compat.set_member(owner, "{name}", None)', owner=owner))
+    return None

@@ -6,10 +6,11 @@ import time
 from typing import Any
 
 import mindspore
-from mindspore import Tensor, nn, ops
+from mindspore import Tensor, nn
 
 from pt2ms.runtime.dispatch import _own_method, tensor_method
 from pt2ms.runtime.internals import _COMPILING
+from pt2ms.runtime.tensor.promotion import _at_compile_time
 
 _PYTORCH_DEVICE_TYPES = {"CPU": "cpu", "GPU": "cuda", "Ascend": "npu"}
 
@@ -71,19 +72,19 @@ def is_cuda(value: Any) -> Any:
 
 
 @tensor_method("get_device")
-def get_device(input: Tensor) -> int:
+def get_device(input: Tensor) -> Any:
     """MindSpore tensors have no `get_device`."""
     if _COMPILING:  # @jit.cond: True
         return _accelerator_number()
     return -1 if input.device == "CPU" else _accelerator_number()
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def _accelerator_number() -> int:
     return int(mindspore.get_current_device().device_id) if has_accelerator() else -1
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def weights_device() -> str:
     """In a graph, a Parameter has no `device`. It is on the one that the process uses."""
     return str(mindspore.get_current_device().device_target)
@@ -94,7 +95,7 @@ def get_default_device() -> device:
     return device(mindspore.get_current_device().device_target)
 
 
-@ops.constexpr(check=False)
+@_at_compile_time
 def has_accelerator() -> bool:
     """MindSpore has no single test for a GPU or an NPU. This tells whether the process runs on one."""
     return get_default_device().type != "cpu"

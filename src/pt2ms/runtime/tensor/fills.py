@@ -8,7 +8,7 @@ from typing import Any
 
 import mindspore
 import numpy as np
-from mindspore import Tensor, mint, ops
+from mindspore import Parameter, Tensor, mint, ops
 
 from pt2ms.runtime.dispatch import tensor_method
 from pt2ms.runtime.internals import (
@@ -139,6 +139,11 @@ def random_(self: Tensor, *bounds: Any, to: Any = None, generator: Any = None) -
 
 def set_data(self: Any, value: Any) -> None:
     """After `x.data = ...` with another shape or dtype, MindSpore's kernels may still use the old ones."""
+    if _COMPILING:  # @jit.cond: True
+        if not isinstance(self, Parameter) or (value.shape, value.dtype) != (self.shape, self.dtype):
+            raise NotImplementedError("in a graph, `.data` can be assigned only on a Parameter, in its shape")
+        self.copy_(ops.stop_gradient(value))
+        return
     if not isinstance(self, Tensor) or (value.shape, value.dtype) == (self.shape, self.dtype):
         self.data = value
     elif not (_is_tracked(self) and _is_closure_input(self)):

@@ -10,6 +10,8 @@ import mindspore
 import numpy as np
 from mindspore import Tensor, ops
 
+from pt2ms.runtime.internals import _COMPILING
+
 _PROMOTION_ORDER = (
     (mindspore.bool_,),
     (mindspore.uint8, mindspore.int8, mindspore.int16, mindspore.int32, mindspore.int64),
@@ -54,9 +56,15 @@ def _strongest_dtype(operands: tuple[tuple[int, Any], ...]) -> Any:
     return result
 
 
+def _has_axes(tensor: Tensor) -> Any:
+    if _COMPILING:  # @jit.cond: True
+        return tensor.ndim > 0 if ops.isconstant(tensor.ndim) else True  # A selection may hide the rank.
+    return tensor.ndim
+
+
 def _strength_and_dtype(value: Any) -> tuple[int, Any]:
     if isinstance(value, Tensor):
-        return (2 if value.ndim else 1), value.dtype
+        return (2 if _has_axes(value) else 1), value.dtype
     if isinstance(value, np.ndarray):
         return _strength_and_dtype(Tensor(value))
     if isinstance(value, (bool, np.bool_)):

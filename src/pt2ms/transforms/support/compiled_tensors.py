@@ -25,6 +25,8 @@ def is_tensor(facts: Facts, node: ast.expr, depth: int = _DEEPEST) -> bool:
 
 
 def may_be_tensor(facts: Facts, node: ast.expr) -> bool:
+    if isinstance(node, ast.Call) and last_name(node) == "without_gradient" and node.args:
+        node = node.args[0]
     return facts.kind(node).may_be_tensor or is_tensor(facts, node)
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.kinds import Tag
+from pt2ms.analysis.rules import hits_of
 from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import arguments_of, contains, dotted_parts, last_name, start
+from pt2ms.transforms.hazards import HAZARDS
 from pt2ms.transforms.support.statements import opens_its_line
 
 _ON_THE_HOST = frozenset({"item", "numpy", "tolist", "print", "next", "float", "int"})
@@ -214,13 +216,10 @@ def _outputs(facts: Facts, forward: list[ast.stmt], loss: ast.Name) -> list[str]
 
 def _first_obstacle(facts: Facts) -> str | None:
     """A graph finding that will be left, in this file or in one that it imports."""
-    from pt2ms.checks.catalogue import RULES, hits_of  # The checks are written against the codemods.
-
-    rules = [rule for rule in RULES if rule.is_about_graphs]
     pending, seen = [facts.path], {facts.path}
     for path in pending:
         file = facts if path == facts.path else Facts(path, facts.index, facts.table)
-        if left := next((hit for _, hit in hits_of(file, rules) if not hit.fixed_by), None):
+        if left := next((hit for _, hit in hits_of(file, HAZARDS) if not hit.fixed_by), None):
             return f"{facts.index.modules.summaries[path].path.name}:{getattr(left.node, 'lineno', 1)}"
         pending += sorted(facts.index.modules.edges[path] - seen)
         seen.update(pending)

@@ -1,4 +1,4 @@
-"""Loops that are too long for graph mode, or that old versions could not compile."""
+"""Loops that are too long for graph mode."""
 
 import ast
 from collections.abc import Iterator
@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pt2ms.analysis.compiled import compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
+from pt2ms.analysis.rules import Hit, quoted, rule
 from pt2ms.analysis.tree import contains, last_name
-from pt2ms.checks.rule import Hit, quoted, rule
-from pt2ms.transforms.direct_iteration import indexed_lists
 from pt2ms.transforms.graph_depth import can_raise_limit, deep_loops, rounds_of
 
 _DEPTH_ERROR = "RuntimeError: Exceed function call depth limit 1000"
@@ -74,20 +73,3 @@ def _is_extent(facts: Facts, node: ast.expr, steps: int = 4) -> bool:
             holders = (facts.tree.parent[s] if isinstance(s, ast.Tuple) else s for s in statements)
             return any(isinstance(h, ast.Assign) and _is_extent(facts, h.value, steps - 1) for h in holders)
     return False
-
-
-@rule(
-    "indexed-cell-loop",
-    "A loop indexes a CellList that it could iterate over. Only old versions of MindSpore refuse this.",
-    error="none on MindSpore 2.10; old versions failed to compile `self.layers[i].method()`",
-    remedy="iterate over the list itself",
-    level="warning",
-)
-def indexed_cell_loop(facts: Facts) -> Iterator[Hit]:
-    loops: list[ast.For | ast.comprehension] = [*facts.tree.all(ast.For), *facts.tree.all(ast.comprehension)]
-    for loop in loops:
-        lists, _ = indexed_lists(facts, loop)
-        if lists:
-            yield Hit(
-                loop.iter, f"{quoted(lists[0].cells)} is indexed by the loop's counter", "direct-iteration"
-            )

@@ -8,8 +8,8 @@ from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import SUPPORT
+from pt2ms.analysis.rules import Hit, quoted, rule
 from pt2ms.analysis.tree import Function, contains, last_name, start
-from pt2ms.checks.rule import Hit, quoted, rule
 from pt2ms.transforms.graph_writes import can_rebind, written_by
 from pt2ms.transforms.support.compiled_tensors import is_tensor
 from pt2ms.transforms.support.sharing import other_name, read_after, whole_of

@@ -8,9 +8,8 @@ from pt2ms.analysis.compiled import compiled, is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import FRAMEWORK, SUPPORT, root_of
+from pt2ms.analysis.rules import Hit, quoted, rule
 from pt2ms.analysis.tree import last_name
-from pt2ms.checks.rule import Hit, quoted, rule
-from pt2ms.mappings.row import Role
 from pt2ms.transforms import graph_syntax as fixes
 from pt2ms.transforms.graph_no_grad import is_no_grad
 
@@ -30,6 +29,9 @@ _EXPRESSIONS: dict[type[ast.expr], tuple[str, str]] = {
     ast.Yield: ("`yield`", "return a list"),
     ast.YieldFrom: ("`yield from`", "return a list"),
 }
+_CELL_GENERATORS = frozenset(
+    {"parameters", "named_parameters", "get_parameters", "parameters_and_names", "cells_and_names"}
+)
 
 
 def _fix(is_fixable: object) -> str | None:
@@ -83,6 +85,11 @@ def expression(facts: Facts) -> Iterator[Hit]:
             error = "TypeError: The 'generators' supports 1 'comprehension' in ListComp/GeneratorExp"
             message = "graph mode refuses a second `for` in a comprehension"
             yield Hit(node, message, _fix(fixes.can_nest(facts, node)), error, "write nested loops")
+    for call, name in facts.once(compiled_calls).items():
+        if name in _CELL_GENERATORS and facts.kind(getattr(call.func, "value", call)).is_cell:
+            error = "RuntimeError: Unsupported expression 'Yield'"
+            message = f"graph mode refuses {quoted(call)}, which is a generator"
+            yield Hit(call, message, None, error, "collect the items in `__init__`, or name them")
 
 
 @rule(
@@ -97,18 +104,19 @@ def with_statement(facts: Facts) -> Iterator[Hit]:
         for item in node.items:
             if not _compiles(facts, item.context_expr):
                 fix = "graph-no-grad" if is_no_grad(facts, item.context_expr) else None
+                fix = fix or _fix(fixes.does_nothing(facts, item))
                 yield Hit(node, f"graph mode refuses `with` on {quoted(item.context_expr)}", fix)
 
 
 def _compiles(facts: Facts, context: ast.expr) -> bool:
     name = facts.qualified(getattr(context, "func", context))
-    if (row := facts.table.get(name)) and row.role is Role.DROPPED:
-        return True
     ref = facts.kind(context).target
     decorators = (
         facts.in_file(ref.path).class_at(ref.line).decorator_list if isinstance(ref, ClassRef) else []
     )
-    return name == f"{SUPPORT}.no_grad" or "jit_class" in map(last_name, decorators)
+    return name in (f"{SUPPORT}.no_grad", f"{SUPPORT}.no_context") or "jit_class" in map(
+        last_name, decorators
+    )
 
 
 @rule(

@@ -14,10 +14,9 @@ from pt2ms.analysis.index import Dialect
 from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.modules import Symbol
-from pt2ms.analysis.tree import arguments_of, is_none, last_name
-from pt2ms.checks.cells import method_of
-from pt2ms.checks.graph_syntax import compiled_calls
-from pt2ms.checks.rule import Hit, quoted, rule
+from pt2ms.analysis.rules import Hit, quoted, rule
+from pt2ms.analysis.tree import arguments_of, is_none, last_name, method_of
+from pt2ms.transforms.hazards.syntax import compiled_calls
 from pt2ms.transforms.support.compiled_tensors import is_tensor, may_be_tensor
 
 _HOST_SOURCES = ("random.", "numpy.random.", "time.time", "time.perf_counter")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from pt2ms.analysis.compiled import compiled
 from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.rules import Hit, quoted, rule
 from pt2ms.analysis.tree import contains, end, last_name, start
-from pt2ms.checks.rule import Hit, quoted, rule
 from pt2ms.transforms.support.compiled_tensors import is_data_dependent, is_tensor
 from pt2ms.transforms.support.unset_variables import unset_variables
 
