@@ -11,6 +11,8 @@ class Case(NamedTuple):
     shape: tuple[int, ...]
     tokens: int = 0
     """For a language model, the size of its vocabulary; it then gets inputs and targets."""
+    loads: bool = False
+    """It brings its own weights, so none are copied across."""
 
     def inputs(self) -> list[np.ndarray]:
         random = np.random.RandomState(1)
@@ -48,8 +50,11 @@ _TIMM = """
 _GPT = "GPT(GPTConfig(block_size=16, vocab_size=50, n_layer=2, n_head=2, n_embd=16, bias={}))"
 
 SUITES = {
-    "cifar": [Case("models", text, (4, 3, 32, 32)) for text in (*_CIFAR.split(), _EFFICIENTNET)],
+    "cifar": [Case("models", text, (2, 3, 32, 32)) for text in (*_CIFAR.split(), _EFFICIENTNET)],
     "nanogpt": [Case("model", _GPT.format(bias), (2, 16), tokens=50) for bias in (True, False)],
+    "timm-pretrained": [
+        Case("timm", "create_model('resnet18.a1_in1k', pretrained=True)", (2, 3, 224, 224), loads=True)
+    ],
     "timm": [
         Case("timm", f"create_model({name!r})", (2, 3, int(size or 224), int(size or 224)))
         for name, _, size in (text.partition(":") for text in _TIMM.split())

@@ -3,6 +3,7 @@
     python benchmarks/models.py cifar   CHECKOUT       GitHub kuangliu/pytorch-cifar
     python benchmarks/models.py nanogpt CHECKOUT       GitHub karpathy/nanoGPT
     python benchmarks/models.py timm    PACKAGE_FOLDER the `timm` folder of the PyPI package
+    python benchmarks/models.py timm-pretrained PACKAGE_FOLDER --outputs-only
 
 timm needs torchvision on the PyTorch side. Each side runs in a process of its own, and the converted side
 cannot import PyTorch. Outputs are compared in eval mode, and gradients in training mode with dropout off; the
@@ -29,7 +30,7 @@ OUTPUT_TOLERANCE, GRADIENT_TOLERANCE = 1e-4, 1e-3
 
 
 def first(output: Any) -> Any:
-    return output[0] if isinstance(output, tuple | list) else output
+    return output[0] if isinstance(output, (tuple, list)) else output
 
 
 def loss_weights(shape: Any) -> np.ndarray:
@@ -51,7 +52,7 @@ def record(case: Case, target: Path, options: argparse.Namespace) -> dict[str, A
     torch.manual_seed(0)
     model = build(case)
     with torch.no_grad():
-        for weight in model.parameters():
+        for weight in () if case.loads else model.parameters():
             if weight.numel() and weight.min() == weight.max():  # Zeros and ones would hide a fault.
                 weight += 0.05 * torch.rand_like(weight)
     truth = {"state": {key: value.numpy().copy() for key, value in model.state_dict().items()}}
@@ -83,10 +84,12 @@ def compare(case: Case, source: Path, options: argparse.Namespace) -> dict[str, 
     import mindspore
 
     mindspore.runtime.launch_blocking()
+    mindspore.device_context.cpu.op_tuning.threads_num(1)  # Its threads spin, which a busy machine punishes.
     truth = pickle.loads(source.read_bytes())
     model = build(case)
     assert list(model.state_dict()) == list(truth["state"]), "other state keys"
-    model.load_state_dict({key: mindspore.Tensor(value) for key, value in truth["state"].items()})
+    if not case.loads:
+        model.load_state_dict({key: mindspore.Tensor(value) for key, value in truth["state"].items()})
     inputs = [mindspore.Tensor(array) for array in case.inputs()]
     if options.graph:
         mindspore.set_context(mode=mindspore.GRAPH_MODE)
@@ -95,7 +98,11 @@ def compare(case: Case, source: Path, options: argparse.Namespace) -> dict[str, 
         weights = dict(model.set_train(True).parameters_and_names())
         scale = mindspore.Tensor(loss_weights(first(model(*inputs)).shape))
         wanted = [weights[name] for name in truth["gradients"]]
-        gradients = mindspore.grad(lambda *x: (first(model(*x)) * scale).sum(), None, wanted)(*inputs)
+
+        def loss(*given: Any) -> Any:  # Graph mode cannot find the source of a lambda inside a call.
+            return (first(model(*given)) * scale).sum()
+
+        gradients = mindspore.grad(loss, None, wanted)(*inputs)
         found["gradients"] = error(flat(truth["gradients"].values()), flat(g.asnumpy() for g in gradients))
         found["PyTorch's own drift"] = truth["drift"]
     limit = max(GRADIENT_TOLERANCE, 3 * truth.get("drift", 0))

@@ -8,6 +8,7 @@ nothing. With --unchanged, the first run must change nothing either.
 
 import argparse
 import collections
+import gc
 import io
 import json
 import os
@@ -18,7 +19,13 @@ import time
 import tokenize
 from pathlib import Path
 
+import torch
+
 import pt2ms
+
+TORCH_NAMES = {
+    name for module in (torch, torch.nn, torch.nn.functional, torch.nn.init) for name in dir(module)
+}
 
 
 def comments(code: str) -> list[str]:
@@ -26,10 +33,17 @@ def comments(code: str) -> list[str]:
     return [token.string.rstrip() for token in tokens if token.type == tokenize.COMMENT]
 
 
-def undefined_names(folder: Path) -> set[tuple[str, str]]:
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F821"]
+def undefined_names(folder: Path, rules: str = "F821") -> set[tuple[str, str]]:
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", rules]
     output = subprocess.run([*command, "--output-format", "json", folder], capture_output=True).stdout
-    return {(os.path.relpath(item["filename"], folder), item["message"]) for item in json.loads(output)}
+    found = (item for item in json.loads(output) if item["code"] in rules)
+    return {(os.path.relpath(item["filename"], folder), item["message"].split("`")[1]) for item in found}
+
+
+def newly_undefined(folder: Path, copy: Path) -> list[tuple[str, str]]:
+    """A star import hides names that were undefined all along; those that PyTorch has do count."""
+    hidden = {pair for pair in undefined_names(folder, "F405") if pair[1] not in TORCH_NAMES}
+    return sorted(undefined_names(copy) - undefined_names(folder) - hidden)
 
 
 def lost_comments(result: pt2ms.FileResult) -> list[str]:
@@ -42,6 +56,7 @@ def lost_comments(result: pt2ms.FileResult) -> list[str]:
 def check(folder: Path, unchanged: bool) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, folder.name)
+        gc.set_threshold(100_000, 2, 2)  # As the command line does.
         began = time.perf_counter()
         first = pt2ms.convert_paths(folder, output=copy, jobs=2)
         seconds = time.perf_counter() - began
@@ -54,9 +69,9 @@ def check(folder: Path, unchanged: bool) -> int:
         for result in changed:
             compile(result.code, result.path, "exec", dont_inherit=True)
             faults += [f"lost comment: {result.path}: {text}" for text in lost_comments(result)]
-        faults += [f"undefined: {pair}" for pair in sorted(undefined_names(copy) - undefined_names(folder))]
+        faults += [f"undefined: {pair}" for pair in newly_undefined(folder, copy)]
         second = pt2ms.convert_paths(copy, jobs=2)
-        faults += [f"second run: {r.diff()[:600]}" for r in second.files if r.code != r.original]
+        faults += [f"second run: {r.diff.decode()[:900]}" for r in second.files if r.code != r.original]
     for fault in faults[:25]:
         print(fault)
     plain, helped = (sum(getattr(result, kind) for result in changed) for kind in ("plain", "helped"))

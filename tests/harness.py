@@ -30,6 +30,7 @@ from pt2ms.engine.options import Options
 from pt2ms.engine.rewrite import rewrite
 
 mindspore.runtime.launch_blocking()  # Or a missing kernel surfaces in a later test.
+mindspore.device_context.cpu.op_tuning.threads_num(1)  # Its threads spin, and would starve other workers.
 
 RTOL, ATOL = 1e-4, 1e-5
 TORCH_PRELUDE = (

@@ -292,6 +292,14 @@ result = twin.running_mean, norm.running_mean
 def total(values):
     return values.sum()
 result = total(x[x > 9])
+# a training step whose arguments have no types
+def step(model, batch, optimizer, device):
+    optimizer.zero_grad()
+    model(batch.to(device)).sum().backward()
+    optimizer.step()
+layer = nn.PReLU()
+step(layer, x, torch.optim.SGD(layer.parameters(), lr=0.1), "cpu")
+result = layer.weight.data
 # eval of a layer's name
 result = eval("nn.Softsign")()(x), eval("F." + "relu")(x)
 """

@@ -46,7 +46,7 @@ def test_every_helper_and_constant_exists():
 def test_a_method_that_changes_has_a_helper_that_lets_other_receivers_through():
     class Other:
         def __getattr__(self, name):
-            return lambda: name
+            return lambda *defaults: name
 
     faults = []
     for name, row in BUILT_IN.rows.items():

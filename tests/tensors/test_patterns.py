@@ -18,6 +18,9 @@ X = randn(2, 6, 4)
         "reduce(x, 'b n c -> b 1 c', 'mean')",
         "reduce(x, 'b n c -> c', 'prod')",
         "reduce(x, '... ->', 'sum')",
+        "einsum(x, x, 'batch one width, batch two width -> batch one two')",
+        "pack([x, x[:, 0], x.view(2, 2, 3, 4)], 'b * c')",
+        "unpack(x, [(), (2, -1), (1,)], 'b * c')",
     ],
 )
 def test_einops(call):

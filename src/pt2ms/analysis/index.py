@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pt2ms.analysis.classes import Classes, ClassRef, Family
 from pt2ms.analysis.kinds import Kind
-from pt2ms.analysis.libraries import needs_torch
+from pt2ms.analysis.libraries import FRAMEWORK, needs_torch, root_of
 from pt2ms.analysis.modules import Loader, Modules
-from pt2ms.analysis.summary import FileSummary, Import, Usage
+from pt2ms.analysis.summary import FileSummary, Usage
 
 
 class Dialect(Enum):
@@ -98,15 +98,14 @@ class ProjectIndex:
         target = self.modules.lookup(path, name)
         return isinstance(target, str) and (needs_torch(target) or target.startswith("mindspore"))
 
-    def _names_torch(self, path: str, item: Import) -> bool:
-        target = self.modules.imported(path, item)
-        return isinstance(target, str) and needs_torch(target)
-
     def _own_dialect(self, path: str) -> Dialect | None:
         summary = self.modules.summaries[path]
-        if any(self._names_torch(path, item) for item in summary.imports if item.name != "*"):
+        targets = [self.modules.imported(path, item) for item in summary.imports if item.name != "*"]
+        libraries = [name for name in (*targets, *self.modules.outside_stars(path)) if isinstance(name, str)]
+        if any(root_of(name) in FRAMEWORK for name in libraries):
             return Dialect.TORCH
-        if any(needs_torch(library) for library in self.modules.outside_stars(path)):
+        # An optional import of a library built on PyTorch outlives the conversion.
+        if any(map(needs_torch, libraries)) and not summary.imports_mindspore:
             return Dialect.TORCH
         families = {self.classes.family(ClassRef(path, cls.line)) for cls in summary.classes}
         if summary.imports_mindspore or Family.CELL in families:

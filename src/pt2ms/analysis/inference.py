@@ -121,6 +121,8 @@ class Inference:
             return UNKNOWN
         if (methods & _TENSOR_SIGNS) - program.methods and len(variable.bindings) == 1:
             return TENSOR
+        if {"step", "zero_grad"} <= methods:
+            return OBJECT  # An optimizer.
         is_called = any(self.tree.call_of(load) for load in variable.loads)
         return (
             CELL

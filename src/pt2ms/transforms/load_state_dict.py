@@ -6,6 +6,7 @@ import libcst as cst
 
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect
+from pt2ms.analysis.libraries import SUPPORT
 from pt2ms.analysis.tree import last_name, string_of
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
@@ -23,6 +24,8 @@ def loads_a_model(facts: Facts, receiver: ast.expr) -> bool:
     kind = facts.kind(receiver)
     if kind.is_cell:
         return last_name(receiver) == "super" or not facts.is_overridden(kind, "load_state_dict")
+    if facts.dialect is Dialect.MINDSPORE and SUPPORT in facts.tree.names:
+        return False  # An earlier run, which knew more, has left it.
     is_named_otherwise = last_name(receiver).lower().endswith(("optimizer", "optim", "scheduler", "scaler"))
     return kind.may_be_tensor and not is_named_otherwise and facts.dialect is not Dialect.UNRELATED
 

@@ -128,6 +128,8 @@ def _decide_at_run_time(site: Site[ast.Call], row: Row, receiver: ast.expr) -> R
     chosen = choose_form(site, row, normalized(site, row, receiver))
     if (chosen and chosen[0].is_same and not facts.kind(receiver).is_cell) or not row.helper:
         return None
+    if chosen and chosen[0].is_identity and last_name(site.node) not in facts.program.methods:
+        return apply_row(site, "", row, receiver)  # Whoever owns `.to(device)`, nothing is left for it to do.
     is_within_reach = facts.dialect is Dialect.TORCH or facts.is_called_by_torch_code(site.node)
     if not (is_within_reach or facts.handles_tensors(site.node)):
         return None

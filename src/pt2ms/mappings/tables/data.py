@@ -10,6 +10,9 @@ _HELPERS = """
 _PLAIN = "Sampler SequentialSampler BatchSampler get_worker_info"
 
 ROWS = {
+    "torch.utils.tensorboard.*": unsupported(
+        "tensorboardX has the same SummaryWriter; give it numbers and arrays"
+    ),
     **{f"torch.utils.data.{name}": call(helper=name, returns="object") for name in _HELPERS.split()},
     **{
         f"torch.utils.data.{name}": constant(f"mindspore.dataset.dataloader.{name}")

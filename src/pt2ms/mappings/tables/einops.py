@@ -9,7 +9,10 @@ ROWS = {
     "einops.reduce einops.einops.reduce": call(helper="einops_reduce", returns="view"),
     "einops.layers.torch.Rearrange": layer(helper="Rearrange", returns="view"),
     "einops.layers.torch.Reduce": layer(helper="Reduce", returns="view"),
-    "einops.einsum einops.pack einops.unpack einops.parse_shape einops.asnumpy": unsupported(
-        "einops does not know MindSpore's tensors; write this with reshape, cat or einsum"
+    "einops.einsum": call(helper="einops_einsum"),
+    "einops.pack": call(helper="pack", returns="unknown"),
+    "einops.unpack": call(helper="unpack", returns="views"),
+    "einops.parse_shape einops.asnumpy": unsupported(
+        "einops does not know MindSpore's tensors; use shape or numpy()"
     ),
 }

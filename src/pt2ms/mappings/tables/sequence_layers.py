@@ -1,10 +1,13 @@
 """Recurrent layers, packed sequences, attention and the Transformer."""
 
-from pt2ms.mappings.row import call, layer
+from pt2ms.mappings.row import call, dropped, layer
 
 _TRANSFORMER_PARTS = ("", "Encoder", "Decoder", "EncoderLayer", "DecoderLayer")
 
 ROWS = {
+    "torch.nn.attention.sdpa_kernel torch.nn.attention.SDPBackend.*": dropped(
+        "There is one attention kernel."
+    ),
     **{
         f"torch.nn.{name}": layer(helper=name, returns="unknown")
         for name in ("RNNBase", "RNN", "GRU", "LSTM")

@@ -5,13 +5,15 @@ from __future__ import annotations
 import functools
 import math
 import re
+import string
 from typing import Any
 
 import numpy as np
-from mindspore import Tensor
+from mindspore import Tensor, ops
 
 from pt2ms.runtime.nn.base import Layer
-from pt2ms.runtime.tensor.joining import stack
+from pt2ms.runtime.tensor.einsum import einsum
+from pt2ms.runtime.tensor.joining import cat, stack
 from pt2ms.runtime.tensor.promotion import _at_compile_time
 from pt2ms.runtime.tensor.ranking import amax, amin
 from pt2ms.runtime.tensor.reductions import mean, prod, tensor_sum
@@ -89,6 +91,42 @@ def einops_reduce(tensor: Any, pattern: str, reduction: Any, **axes_lengths: Any
 def rearrange(tensor: Any, pattern: str, **axes_lengths: Any) -> Any:
     """einops does not know MindSpore's tensors. This serves as its `repeat` too."""
     return einops_reduce(tensor, pattern, None, **axes_lengths)
+
+
+@_at_compile_time
+def _lettered(pattern: str) -> str:
+    words = list(dict.fromkeys(re.findall(r"\w+", pattern)))
+    return re.sub(r"\w+", lambda word: string.ascii_letters[words.index(word.group())], pattern)
+
+
+def einops_einsum(*tensors_and_pattern: Any) -> Tensor:
+    """einops does not know MindSpore's tensors."""
+    return einsum(_lettered(tensors_and_pattern[-1]), *tensors_and_pattern[:-1])
+
+
+@_at_compile_time
+def _around_star(pattern: str) -> tuple[int, int]:
+    """How many axes stand before and after the star."""
+    axes = pattern.split()
+    return axes.index("*"), len(axes) - axes.index("*") - 1
+
+
+def pack(tensors: Any, pattern: str) -> tuple[Tensor, list[Any]]:
+    """einops does not know MindSpore's tensors."""
+    before, after = _around_star(pattern)
+    shapes = [each.shape[before : each.ndim - after] for each in tensors]
+    flat = [each.reshape((*each.shape[:before], -1, *each.shape[each.ndim - after :])) for each in tensors]
+    return cat(flat, before), shapes
+
+
+def unpack(tensor: Tensor, packed_shapes: Any, pattern: str) -> list[Tensor]:
+    """einops does not know MindSpore's tensors."""
+    axis = _around_star(pattern)[0]
+    sizes = [math.prod(shape) for shape in packed_shapes]  # Negative for the shape that has a -1.
+    rest = tensor.shape[axis] - sum([max(size, 0) for size in sizes])
+    parts = ops.split(tensor, [rest if size < 0 else size for size in sizes], axis)
+    leading, trailing = tensor.shape[:axis], tensor.shape[axis + 1 :]
+    return [part.reshape((*leading, *shape, *trailing)) for part, shape in zip(parts, packed_shapes)]
 
 
 class Reduce(Layer):
