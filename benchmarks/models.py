@@ -8,8 +8,8 @@
 timm needs torchvision on the PyTorch side. Each side runs in a process of its own, and the converted side
 cannot import PyTorch. Outputs are compared in eval mode, and gradients in training mode with dropout off; the
 error is the norm of the difference over the norm of PyTorch's. Outputs must be within 1e-4. Gradients must be
-within 1e-3, or within three times the most that PyTorch's own move under four 1e-6 nudges of the input: in a deep
-network, rounding puts a few ReLU inputs on the other side of zero.
+within 1e-3, or within three times the most that PyTorch's own move under four 1e-6 nudges of the input: in a
+deep network, rounding puts a few ReLU inputs on the other side of zero.
 """
 
 import argparse

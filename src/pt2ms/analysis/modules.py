@@ -156,8 +156,10 @@ class Modules:
     def _step(self, path: str, name: str) -> Target | list[tuple[str, str]] | None:
         """The answer, or the places to look next."""
         summary = self.summaries.get(path)
-        if summary is None or name not in summary.symbols:
-            return summary and [(star, name) for star in self._stars(path) if self._exports(star, name)]
+        if summary is None:
+            return None
+        if name not in summary.symbols:
+            return [(star, name) for star in self._stars(path) if self._exports(star, name)]
         item = summary.symbols[name]
         if not isinstance(item, Import):
             return Symbol(path, name)

@@ -214,9 +214,9 @@ def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSumma
                 classes[owner].attributes.add(node.attr)
             else:
                 usage.changed_outside.add(node.attr)
-    for node, buffer in _buffers(tree):
+    for place, buffer in _buffers(tree):
         usage.buffers.add(buffer)
-        if owner := tree.enclosing(node, ast.ClassDef):
+        if owner := tree.enclosing(place, ast.ClassDef):
             classes[owner].buffers.add(buffer)
     for _, call in tree.method_calls("add_module"):
         if (owner := tree.enclosing(call, ast.ClassDef)) and (name := call.args and string_of(call.args[0])):

@@ -165,9 +165,9 @@ class Tree:
         return self._functions[position]
 
     @cached_property
-    def _functions(self) -> dict[Position, Any]:
+    def _functions(self) -> dict[Position, Function | ast.Lambda]:
         kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-        return {start(function): function for kind in kinds for function in self.all(kind)}
+        return {start(function): function for kind in kinds for function in self._by_type.get(kind, ())}
 
     def return_values(self, function: Function | ast.Lambda) -> list[ast.expr | None]:
         return [function.body] if isinstance(function, ast.Lambda) else self._return_values.get(function, [])

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import libcst as cst
@@ -75,18 +74,17 @@ def _traverse(draft: Draft, rules: list[tuple[str, Rule]]) -> None:
         for node_type in rule.node_types:
             by_type.setdefault(node_type, []).append((codemod, rule))
 
-    @cache
-    def rules_for(node_type: type[ast.AST], name: str) -> list[tuple[str, Rewrite]]:
-        return [
-            (c, rule.rewrite) for c, rule in by_type[node_type] if rule.named is None or name in rule.named
-        ]
-
+    matching: dict[tuple[type[ast.AST], str], list[tuple[str, Rewrite]]] = {}
     planned = draft.planned
     for node in draft.tree.nodes:
         if node in planned:
             _apply(draft, node, planned[node])
-        if type(node) in by_type and (matching := rules_for(type(node), last_name(node))):
-            _apply(draft, node, matching)
+        if candidates := by_type.get(type(node)):
+            key = (type(node), name := last_name(node))
+            if key not in matching:
+                matching[key] = [(c, r.rewrite) for c, r in candidates if r.named is None or name in r.named]
+            if matching[key]:
+                _apply(draft, node, matching[key])
 
 
 def _apply(draft: Draft, node: ast.AST, rewrites: Iterable[tuple[str, Rewrite]]) -> None:
