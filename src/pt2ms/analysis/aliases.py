@@ -5,8 +5,8 @@ import ast
 from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.inference import Definition, Inference
 from pt2ms.analysis.kinds import NEVER, NEW_MEMORY, UNKNOWN, Kind, Tag
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Position, arguments_of, contains, last_name, start
+from pt2ms.analysis.usage import is_self
 
 _KEEPERS = frozenset({"append", "extend", "insert", "add", "update", "setdefault", "setattr", "put"})
 _KEEPERS |= {"save_for_backward", "register_buffer", "appendleft"}

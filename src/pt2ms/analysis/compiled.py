@@ -3,14 +3,16 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TypeVar
 
 from pt2ms.analysis.classes import ClassRef, Family
 from pt2ms.analysis.facts import Facts
+from pt2ms.analysis.index import ProjectIndex
 from pt2ms.analysis.inference import Definition, Inference
 from pt2ms.analysis.mentions import member_mentions, mentions_of
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Function, contains, last_name, start
+from pt2ms.analysis.usage import is_self
 
 N = TypeVar("N", bound=ast.AST)
 
@@ -50,10 +52,16 @@ def is_compiled_in(facts: Facts, file: Inference, node: ast.AST) -> bool:
     return function is not None and facts.once(_Reach, False).includes(file, function)
 
 
+@lru_cache(maxsize=2)
+def _verdicts(index: ProjectIndex, only_jit: bool) -> dict[Definition, bool]:
+    """Kept for the whole project, since a search parses the files of a function's callers."""
+    return {}
+
+
 class _Reach:
     def __init__(self, facts: Facts, only_jit: bool) -> None:
         self._facts, self._only_jit = facts, only_jit
-        self._known: dict[Definition, bool] = {}
+        self._known = _verdicts(facts.index, only_jit)
 
     def includes(self, file: Inference, function: Function) -> bool:
         definition = Definition(file.path, start(function))

@@ -11,8 +11,8 @@ from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.inference import Inference
 from pt2ms.analysis.mentions import mentions_of
 from pt2ms.analysis.modules import Symbol
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Function, last_name
+from pt2ms.analysis.usage import is_self
 
 OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

@@ -17,8 +17,8 @@ from pt2ms.analysis.kinds import (
     join,
     join_all,
 )
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Function, last_name, start, string_of
+from pt2ms.analysis.usage import is_self
 
 if TYPE_CHECKING:
     from pt2ms.analysis.inference import Inference

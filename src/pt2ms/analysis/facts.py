@@ -62,6 +62,16 @@ class Facts(Inference):
         function = self.tree.function_of(node)
         return function is not None and function.name in self.program.called_with_torch
 
+    def is_given_selections(self, node: ast.AST) -> bool:
+        """Whether another file may pass a selection to the function around `node`, or to any loss."""
+        callees = self.program.usage.given_selections
+        names = (
+            [above.name for above in self.tree.ancestors(node) if isinstance(above, Function | ast.ClassDef)]
+            if callees
+            else []
+        )
+        return any(name in callees or "loss" in name.lower() for name in names)
+
     def is_given_tensor(self, node: ast.expr) -> bool:
         """Whether a name is a parameter to which some call in the file passes a tensor."""
         bindings = self.scopes.reaching(node) if isinstance(node, ast.Name) else ()

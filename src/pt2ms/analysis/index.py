@@ -10,7 +10,8 @@ from pt2ms.analysis.classes import Classes, ClassRef, Family
 from pt2ms.analysis.kinds import Kind
 from pt2ms.analysis.libraries import FRAMEWORK, needs_torch, root_of
 from pt2ms.analysis.modules import Loader, Modules
-from pt2ms.analysis.summary import FileSummary, Usage
+from pt2ms.analysis.summary import FileSummary
+from pt2ms.analysis.usage import Usage
 
 
 class Dialect(Enum):

@@ -36,8 +36,8 @@ from pt2ms.analysis.modules import Symbol
 from pt2ms.analysis.names import Names
 from pt2ms.analysis.operators import arithmetic, comparison, constant_kind
 from pt2ms.analysis.scopes import Variable
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Position, arguments_of, last_name, start, tree_of
+from pt2ms.analysis.usage import is_self
 from pt2ms.mappings.row import Role, Row
 from pt2ms.mappings.table import Table
 

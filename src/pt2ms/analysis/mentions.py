@@ -1,8 +1,10 @@
 """Where, in the whole project, a function or a class is named."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.index import ProjectIndex
@@ -23,9 +25,9 @@ def _importers(index: ProjectIndex) -> dict[str, list[str]]:
     return found
 
 
-def _files_with(file: Inference, name: str, paths: list[str]) -> Iterator[Inference]:
-    summaries = file.index.modules.summaries
-    return (file.in_file(path) for path in dict.fromkeys(paths) if name in summaries[path].text)
+def _files_with(file: Inference, pattern: str, paths: list[str]) -> Iterator[Inference]:
+    summaries, search = file.index.modules.summaries, re.compile(pattern).search
+    return (file.in_file(path) for path in dict.fromkeys(paths) if search(summaries[path].text))
 
 
 def relatives(file: Inference, ref: ClassRef) -> list[ClassRef]:
@@ -45,7 +47,9 @@ def mentions_of(file: Inference, definition: Function | ast.ClassDef) -> Iterato
         yield from ((file, load) for load in variable.loads)
     if scope is file.tree.root:
         importers = _importers(file.index)
-        for other in _files_with(file, name, [*importers.get(file.path, ()), *importers.get(name, ())]):
+        for other in _files_with(
+            file, rf"{name}\b", [*importers.get(file.path, ()), *importers.get(name, ())]
+        ):
             for node in (*other.tree.names.get(name, ()), *other.tree.attributes.get(name, ())):
                 if other.names.target(node) == Symbol(file.path, name):
                     yield other, node
@@ -54,8 +58,12 @@ def mentions_of(file: Inference, definition: Function | ast.ClassDef) -> Iterato
 def member_mentions(file: Inference, ref: ClassRef, name: str) -> Iterator[tuple[Inference, ast.Attribute]]:
     """Each `x.name` where `x` is known to be of the class, or of a relative."""
     family = relatives(file, ref)
-    paths = [ref.path, *(member.path for member in family), *_importers(file.index).get(ref.path, ())]
-    for other in _files_with(file, name, paths):
+    own = dict.fromkeys([ref.path, *(member.path for member in family)])
+    users = [path for path in _importers(file.index).get(ref.path, ()) if path not in own]
+    # Outside the family, `self.name` is another class's.
+    for other in chain(
+        _files_with(file, rf"\.{name}\b", [*own]), _files_with(file, rf"\.{name}\b(?<!\bself\.{name})", users)
+    ):
         for node in other.tree.attributes.get(name, ()):
             if other.kind(node.value).target in family:
                 yield other, node

@@ -2,7 +2,6 @@
 
 import ast
 import os
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,16 +11,13 @@ from pt2ms.analysis.scopes import bound_name
 from pt2ms.analysis.tree import (
     Function,
     Position,
-    Tree,
-    arguments_of,
     dotted_parts,
     last_name,
     start,
     string_of,
     tree_of,
 )
-
-LIST_MUTATORS = frozenset({"append", "extend", "insert", "pop", "remove", "clear", "add_module"})
+from pt2ms.analysis.usage import Usage, buffers, own_attributes, read_usage
 
 
 class Import(NamedTuple):
@@ -48,26 +44,6 @@ class ClassSummary:
     """Names that its methods assign on `self`."""
     buffers: set[str] = field(default_factory=set)
     """The names of its buffers, with "" for any whose name is computed."""
-
-
-@dataclass
-class Usage:
-    """Names whose use in one file bears on how other files are converted."""
-
-    buffers: set[str] = field(default_factory=set)
-    cell_lists: set[str] = field(default_factory=set)
-    class_values: set[str] = field(default_factory=set)
-    """Capitalised names that are subclassed or passed around, and not just called."""
-    taken_apart: set[str] = field(default_factory=set)
-    """Attributes that are indexed or iterated."""
-    read_outside: set[str] = field(default_factory=set)
-    """Attributes that are read or assigned on something other than `self`."""
-    changed_outside: set[str] = field(default_factory=set)
-    """Attributes that are assigned or mutated on something other than `self`."""
-
-    def update(self, other: "Usage") -> None:
-        for name, names in vars(other).items():
-            getattr(self, name).update(names)
 
 
 @dataclass
@@ -121,7 +97,11 @@ def summarize(path: Path, text: str) -> FileSummary:
     summary.called = set(map(last_name, tree.all(ast.Call)))
     classes = {node: _summarize_class(node) for node in tree.all(ast.ClassDef)}
     summary.classes = list(classes.values())
-    _read_usage(tree, summary.usage, classes)
+    summary.usage = read_usage(tree)
+    for names, field_name in ((own_attributes(tree), "attributes"), (buffers(tree), "buffers")):
+        for place, name in names:
+            if owner := tree.enclosing(place, ast.ClassDef):
+                getattr(classes[owner], field_name).add(name)
     return summary
 
 
@@ -162,77 +142,3 @@ def _summarize_class(node: ast.ClassDef) -> ClassSummary:
     methods.update(last_name(s.targets[0]) for s in node.body if isinstance(s, ast.Assign))
     forward = next((start(s) for s in node.body if isinstance(s, Function) and s.name == "forward"), None)
     return ClassSummary(node.name, node.lineno, bases, methods, forward)
-
-
-def is_self(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and node.id == "self"
-
-
-def is_changed(tree: Tree, node: ast.Attribute | ast.Name) -> bool:
-    """Whether this mention rebinds `node`, or changes the list that it holds."""
-    above = tree.parent[node]
-    if type(node.ctx) is not ast.Load:
-        return True
-    if type(above) is ast.Subscript:
-        return above.value is node and type(above.ctx) is not ast.Load
-    return type(above) is ast.Attribute and above.attr in LIST_MUTATORS
-
-
-def is_taken_apart(tree: Tree, node: ast.AST) -> bool:
-    above = tree.parent[node]
-    if type(above) is ast.Attribute:
-        return above.attr in ("children", "named_children", "_modules")
-    if type(above) is ast.Call:
-        return above.func is not node and last_name(above) in ("enumerate", "zip", "list")
-    return type(above) in (ast.Subscript, ast.For, ast.comprehension, ast.Starred)
-
-
-def _buffers(tree: Tree) -> Iterator[tuple[ast.AST, str]]:
-    for _, call in tree.method_calls("register_buffer"):
-        yield call, next((string_of(name) or "" for name in arguments_of(call)), "")
-    for target in _assigned_from(tree, "Buffer"):
-        yield target, last_name(target)
-
-
-def _assigned_from(tree: Tree, constructor: str) -> Iterator[ast.expr]:
-    """The `target` of each `target = constructor(...)`."""
-    for callee in (*tree.attributes.get(constructor, ()), *tree.names.get(constructor, ())):
-        if isinstance(holder := tree.parent.get(tree.parent[callee]), ast.Assign):
-            yield holder.targets[0]
-
-
-def _read_usage(tree: Tree, usage: Usage, classes: dict[ast.ClassDef, ClassSummary]) -> None:
-    for node in tree.all(ast.Attribute):
-        if tree.call_of(node):
-            continue
-        if not is_self(node.value):
-            usage.read_outside.add(node.attr)
-        if is_taken_apart(tree, node):
-            usage.taken_apart.add(node.attr)
-        if is_changed(tree, node):
-            if is_self(node.value) and (owner := tree.enclosing(node, ast.ClassDef)):
-                classes[owner].attributes.add(node.attr)
-            else:
-                usage.changed_outside.add(node.attr)
-    for place, buffer in _buffers(tree):
-        usage.buffers.add(buffer)
-        if owner := tree.enclosing(place, ast.ClassDef):
-            classes[owner].buffers.add(buffer)
-    for _, call in tree.method_calls("add_module"):
-        if (owner := tree.enclosing(call, ast.ClassDef)) and (name := call.args and string_of(call.args[0])):
-            classes[owner].attributes.add(name)
-    usage.cell_lists = {
-        last_name(t) for name in ("ModuleList", "CellList") for t in _assigned_from(tree, name)
-    }
-    if any(node.value == "reset_parameters" for node in tree.all(ast.Constant)):  # As in `hasattr`.
-        usage.class_values.update(("Linear", "GroupNorm"))  # Only their helpers have that method.
-    renamed = {alias.asname: alias.name for alias in tree.all(ast.alias) if alias.asname}
-    spelled: list[tuple[str, Sequence[ast.AST]]] = [*tree.names.items(), *tree.attributes.items()]
-    for name, mentions in spelled:
-        original = renamed.get(name, name)
-        if original[0].isupper() and any(_is_class_value(tree, node) for node in mentions):
-            usage.class_values.add(original)
-
-
-def _is_class_value(tree: Tree, node: ast.AST) -> bool:
-    return not (tree.call_of(node) or tree.in_instance_check(node) or tree.in_annotation(node))

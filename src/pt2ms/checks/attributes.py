@@ -8,8 +8,8 @@ from pt2ms.analysis.classes import ClassRef
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.mentions import relatives
 from pt2ms.analysis.rules import Hit, rule
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Function, last_name, method_of, string_of
+from pt2ms.analysis.usage import is_self
 from pt2ms.checks.cells import cell_classes
 from pt2ms.mappings.reserved import RESERVED
 from pt2ms.mappings.table import MODULE_BASES

@@ -11,8 +11,8 @@ from pt2ms.analysis.kinds import Kind, Tag
 from pt2ms.analysis.known_calls import CELL_LISTS
 from pt2ms.analysis.mentions import relatives
 from pt2ms.analysis.rules import Hit, quoted, rule
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import arguments_of, contains, is_none, last_name, method_of, start
+from pt2ms.analysis.usage import is_self
 from pt2ms.transforms.direct_iteration import indexed_lists
 from pt2ms.transforms.forward_to_construct import is_renamed
 

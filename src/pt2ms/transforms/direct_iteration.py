@@ -8,8 +8,8 @@ import libcst as cst
 
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
-from pt2ms.analysis.summary import is_changed, is_self
 from pt2ms.analysis.tree import contains, dotted_parts, last_name
+from pt2ms.analysis.usage import is_changed, is_self
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
 from pt2ms.transforms.support.list_lengths import has_length

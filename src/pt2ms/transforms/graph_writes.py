@@ -8,8 +8,8 @@ from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import SUPPORT
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import end, last_name, start, string_of
+from pt2ms.analysis.usage import is_self
 from pt2ms.engine.codemod import Codemod
 from pt2ms.engine.site import Site
 from pt2ms.mappings.row import Role
@@ -83,8 +83,8 @@ def rebind(site: Site[ast.Expr | ast.Assign | ast.AugAssign]) -> cst.CSTNode | N
         return None
     write = getattr(node, "targets", [getattr(node, "target", node.value)])[0]
     target = written_by(facts, write)
-    local = facts.once(local_names).get(target) if "graph-variables" in site.draft.options.names else None
-    if not (target and (local or can_rebind(facts, target))):
+    names = facts.once(local_names) if "graph-variables" in site.draft.options.names else {}
+    if target is None or not (target in names or can_rebind(facts, target)):
         return None
     code = site.draft.text(node)
     if not code.startswith(f"{SUPPORT}.") or code.startswith(f"{SUPPORT}.Items("):
@@ -93,7 +93,7 @@ def rebind(site: Site[ast.Expr | ast.Assign | ast.AugAssign]) -> cst.CSTNode | N
         whole, index = ast.unparse(target.value), ast.unparse(target)[len(ast.unparse(target.value)) :]
         parts = {"x": whole, "index": site.code("ms_compat.s_") + index, "value": code}
         code, target = site.code("ms_compat.setitem(x, index, value)", **parts), target.value
-    return site.statement(f"{local or last_name(target)} = {code}")
+    return site.statement(f"{names.get(target, last_name(target))} = {code}")
 
 
 @codemod.on(ast.Assign, early=True)

@@ -10,8 +10,8 @@ from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.mentions import member_mentions
 from pt2ms.analysis.rules import Hit, quoted, rule
 from pt2ms.analysis.scopes import LOOPS
-from pt2ms.analysis.summary import LIST_MUTATORS, is_self
 from pt2ms.analysis.tree import Function, contains, last_name, method_of, start
+from pt2ms.analysis.usage import LIST_MUTATORS, is_self
 from pt2ms.transforms.graph_variables import Kept, is_computed, kept_attributes
 from pt2ms.transforms.graph_writes import can_overwrite, written_by
 from pt2ms.transforms.hazards.syntax import compiled_calls

@@ -51,7 +51,7 @@ def _condition_holds(site: Site[ast.Call], condition: str) -> bool:
         case "unpacked":
             return is_unpacked(site.facts, site.node)
         case "nonempty":
-            return not site.facts.shows_selections
+            return not (site.facts.shows_selections or site.facts.is_given_selections(site.node))
         case "real":
             return not site.facts.shows_complex_numbers
         case "nanfree":

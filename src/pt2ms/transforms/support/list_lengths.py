@@ -3,8 +3,8 @@
 import ast
 
 from pt2ms.analysis.facts import Facts
-from pt2ms.analysis.summary import is_changed, is_self
 from pt2ms.analysis.tree import contains, dotted_parts, last_name
+from pt2ms.analysis.usage import is_changed, is_self
 
 
 def has_length(facts: Facts, cells: ast.expr, count: ast.expr) -> bool:

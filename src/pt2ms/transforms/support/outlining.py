@@ -8,8 +8,8 @@ from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.inference import Definition
 from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.rules import hits_of
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import arguments_of, contains, dotted_parts, last_name, start
+from pt2ms.analysis.usage import is_self
 from pt2ms.transforms.hazards import HAZARDS
 from pt2ms.transforms.support.statements import opens_its_line
 

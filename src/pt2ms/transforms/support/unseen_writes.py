@@ -4,8 +4,8 @@ import ast
 
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.kinds import NEW_MEMORY
-from pt2ms.analysis.summary import is_self, is_taken_apart
 from pt2ms.analysis.tree import last_name
+from pt2ms.analysis.usage import is_self, is_taken_apart
 from pt2ms.engine.site import Site
 from pt2ms.mappings.forms import Argument, parse_form
 from pt2ms.mappings.row import Role, Row

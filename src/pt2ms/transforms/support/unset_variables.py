@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pt2ms.analysis.compiled import is_compiled
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.scopes import LOOPS, Variable
-from pt2ms.analysis.summary import is_self
 from pt2ms.analysis.tree import Function, contains, end, start
+from pt2ms.analysis.usage import is_self
 from pt2ms.transforms.support.compiled_tensors import is_data_dependent
 from pt2ms.transforms.support.statements import opens_its_line
 
