@@ -36,6 +36,10 @@ def is_compiled(facts: Facts, node: ast.AST) -> bool:
     return start(node) >= start(function.body[0]) and not _is_skipped(facts, node)
 
 
+def uses_jit(facts: Facts) -> bool:
+    return any(name in _JIT for _, name in facts.outside_names)
+
+
 def is_jitted(facts: Facts, node: ast.AST) -> bool:
     """Whether `node` is compiled in PyNative mode too."""
     function = facts.tree.function_of(node)

@@ -24,6 +24,7 @@ OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Pow: lambda base, exponent: float(base) ** exponent,  # Floats overflow where integers would hang.
 }
 _MOST_VALUES = 16
+_MOST_CALLS = 8  # Each may cost the parsing of a file.
 _MOST_STEPS = 400
 
 Number = int | float
@@ -141,7 +142,8 @@ def _arguments(file: Inference, parameter: ast.arg) -> Iterator[tuple[Inference,
         **dict(zip(signature.kwonlyargs, signature.kw_defaults, strict=True)),
     }
     called = owner if isinstance(owner, ast.ClassDef) and function.name == "__init__" else function
-    calls = [(other, call) for other, name in mentions_of(file, called) if (call := other.tree.call_of(name))]
+    mentions = islice(mentions_of(file, called), _MOST_CALLS)
+    calls = [(other, call) for other, name in mentions if (call := other.tree.call_of(name))]
     uses_default = not calls
     for other, call in calls:
         by_position = dict(zip(positional, call.args, strict=False))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pt2ms.analysis.compiled import is_jitted
+from pt2ms.analysis.compiled import is_jitted, uses_jit
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import Dialect, ProjectIndex
 from pt2ms.analysis.rules import Hit, Level, Rule, hits_of
@@ -130,17 +130,17 @@ class _Checker:
         ):
             return ()
         try:
-            hits = self._hits(Facts(os.fspath(path), self.index, BUILT_IN), source)
+            hits = self._hits(Facts(os.fspath(path), self.index, BUILT_IN))
         except RecursionError:
             raise SourceError("nested too deeply to check; split the longest expression") from None
         return _problems(source, hits)
 
-    def _hits(self, facts: Facts, source: Source) -> list[tuple[Rule, Hit]]:
+    def _hits(self, facts: Facts) -> list[tuple[Rule, Hit]]:
         rules = [rule for rule in RULES if rule.name in self.names]
         if self.mode == "graph":
             return list(hits_of(facts, rules))
         hits = list(hits_of(facts, [rule for rule in rules if rule.scope != "graph"]))
-        if "jit" in source.text:  # What is under `jit` is compiled in PyNative mode too.
+        if uses_jit(facts):  # What is under `jit` is compiled in PyNative mode too.
             more = hits_of(facts, [rule for rule in rules if rule.scope == "graph"])
             hits += [(rule, hit) for rule, hit in more if is_jitted(facts, hit.node)]
         return hits

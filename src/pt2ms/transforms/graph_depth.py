@@ -2,9 +2,10 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from pt2ms.analysis.compiled import compiled
+from pt2ms.analysis.compiled import N, is_compiled
 from pt2ms.analysis.constants import known_lengths, known_numbers
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.tree import Function, contains, start
@@ -70,9 +71,15 @@ def recursion_limit(facts: Facts) -> float:
     return max((int(number) if number else float("inf") for number in given), default=_DEFAULT_LIMIT)
 
 
+def _outside_constructors(facts: Facts, *kinds: type[N]) -> Iterator[N]:
+    """Counting rounds costs less than proving that they are compiled, so it comes first."""
+    nodes = (node for kind in kinds for node in facts.tree.all(kind))
+    return (node for node in nodes if getattr(facts.tree.function_of(node), "name", "__init__") != "__init__")
+
+
 def deep_loops(facts: Facts) -> list[DeepLoop]:
     by_function: dict[Function | None, list[ast.For | ast.While]] = {}
-    for loop in compiled(facts, ast.For, ast.While):
+    for loop in _outside_constructors(facts, ast.For, ast.While):
         by_function.setdefault(facts.tree.function_of(loop), []).append(loop)  # type: ignore[arg-type]
     found = [
         DeepLoop(
@@ -81,11 +88,12 @@ def deep_loops(facts: Facts) -> list[DeepLoop]:
         for function, loops in by_function.items()
         if function
     ]
-    for node in compiled(
-        facts, ast.ListComp, ast.GeneratorExp
-    ):  # Each starts afresh, and gives its depth back.
+    for node in _outside_constructors(facts, ast.ListComp, ast.GeneratorExp):  # Each gives its depth back.
         if rounds := rounds_of(facts, node):
             found.append(DeepLoop(node, rounds, 2 * rounds))
+    found = [
+        item for item in found if item.depth + _CALLERS > _DEFAULT_LIMIT and is_compiled(facts, item.loop)
+    ]
     for node, name in facts.outside_names:  # Its `construct` is a loop too.
         if (
             name.endswith((".Sequential", ".SequentialCell"))
