@@ -51,7 +51,6 @@ def ratio(converted: Callable[[], Any], direct: Callable[[], Any], calls: int) -
         began = time.perf_counter()
         for _ in range(calls):
             run()
-        mindspore.runtime.synchronize()
         return time.perf_counter() - began
 
     rounds = [(seconds(converted), seconds(direct)) for _ in range(12)]
@@ -71,6 +70,8 @@ def report(name: str, pair: list[Any], x: mindspore.Tensor, calls: int) -> None:
 
 
 def main() -> None:
+    mindspore.device_context.cpu.op_tuning.threads_num(1)  # Its threads spin, which makes timings erratic.
+    mindspore.runtime.launch_blocking()
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         listed = "".join(f"    {code},\n" for code, _, _ in PAIRS)

@@ -8,8 +8,6 @@ from typing import Any, TypeVar, cast
 
 from mindspore import Tensor, nn
 
-from pt2ms.runtime.internals import _COMPILING
-
 _Helper = TypeVar("_Helper", bound=Callable[..., Any])
 _NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 
@@ -23,12 +21,8 @@ def _own_method(receiver: Any, name: str) -> Any:
 
 def _method_of(owner: Any, name: str) -> Callable[[_Helper], _Helper]:
     def decorate(helper: _Helper) -> _Helper:
-        @functools.wraps(helper)
+        @functools.wraps(helper)  # Graph mode goes by `__wrapped__`, and compiles the helper alone.
         def dispatch(*args: Any, **kwargs: Any) -> Any:
-            if _COMPILING:  # @jit.cond: True
-                if args and not isinstance(args[0], (Tensor, nn.Cell, int, float)) and hasattr(args[0], name):
-                    return getattr(args[0], name)(*args[1:], **kwargs)
-                return helper(*args, **kwargs)
             if args and not (owner is Tensor and isinstance(args[0], Tensor)):
                 method = _own_method(args[0], name)
                 if method is not None:

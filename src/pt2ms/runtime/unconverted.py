@@ -47,7 +47,9 @@ class Unconverted:
 
     def __mro_entries__(self, bases: Any) -> tuple[type]:
         return (
-            type(str(self._name), (), {"__init__": self._refuse, "__init_subclass__": lambda **options: None}),
+            type(
+                str(self._name), (), {"__init__": self._refuse, "__init_subclass__": lambda **options: None}
+            ),
         )
 
     def __repr__(self) -> str:

@@ -7,9 +7,24 @@ from typing import Any
 import mindspore
 from mindspore import Tensor, mint, nn, ops
 
-from pt2ms.runtime.nn.arguments import _settings
+from pt2ms.runtime.internals import _COMPILING, _grad_enabled, _is_recording
+from pt2ms.runtime.nn.arguments import _primitive, _settings
 from pt2ms.runtime.nn.base import Layer, _new_parameter, _start_as_layer
 from pt2ms.runtime.nn.init import init_uniform_
+
+
+def _dense(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """`ops.dense` copies the weight to transpose it, but its second derivative is the one that is checked."""
+    if _COMPILING:  # @jit.cond: True
+        return ops.dense(input, weight, bias)
+    is_usual = weight.ndim == 2 and input.dtype == weight.dtype == mindspore.float32
+    if not is_usual or (_is_recording() and _grad_enabled()):
+        return ops.dense(input, weight, bias)
+    rows = input if input.ndim == 2 else input.reshape(-1, input.shape[-1])
+    output = _primitive(ops.MatMul)(False, True)(rows, weight)
+    if bias is not None:
+        output = ops.bias_add(output, bias)
+    return output if input.ndim == 2 else output.reshape((*input.shape[:-1], -1))
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -19,7 +34,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     elif input.dtype == mindspore.bfloat16:
         output = ops.dense(input.float(), weight.float()).astype(input.dtype)
     elif bias is None or bias.shape == weight.shape[:-1]:
-        return ops.dense(input, weight, bias)
+        return _dense(input, weight, bias)
     else:
         output = ops.dense(input, weight)
     return output if bias is None else output + bias
