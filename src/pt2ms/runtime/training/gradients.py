@@ -26,6 +26,8 @@ _SHAPE_ONLY_NODES = ("ZerosLike", "OnesLike", "ZerosLikeExt", "OnesLikeExt", "Fu
 _TAPE_USERS: list[str] = []
 # Leaves that were frozen, by node: a graph recorded before that would still give them a gradient.
 _FROZEN: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
+# The leaves that are not Parameters.
+_FLAGGED: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
 # Each is told, through `after_backward`, the ids of the leaf nodes that a pass reached.
 _BACKWARD_LISTENERS: weakref.WeakSet[Any] = weakref.WeakSet()
 
@@ -112,6 +114,7 @@ def _flag_leaf(tensor: Tensor, wanted: bool) -> None:
         tensor.requires_grad = wanted
     else:
         tensor.requires_grad_(wanted)
+        _FLAGGED[id(tensor)] = tensor
 
 
 def requires_grad_(target: Any, requires_grad: bool = True) -> Any:

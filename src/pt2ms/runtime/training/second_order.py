@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from mindspore import Tensor, ops
+from mindspore import Parameter, Tensor, ops
 
 from pt2ms.runtime.internals import (
     _creation_order,
@@ -26,6 +26,7 @@ from pt2ms.runtime.internals import (
     _redirect_edge,
 )
 from pt2ms.runtime.training.function import Function, _copies, _NotDifferentiable, _summed_to
+from pt2ms.runtime.training.gradients import _FLAGGED
 
 _SUM_NODES = ("SumExt", "ReduceSum", "MeanExt", "ReduceMean")
 _PRODUCT_NODES = ("MatMulExt", "BatchMatMulExt", "Dense")
@@ -159,14 +160,16 @@ def _fresh_history(leaf: Tensor) -> Tensor:
 
 
 def _leaf_behind(node: Any) -> Tensor | None:
-    """A leaf's node does not show its tensor either, so the live tensors are searched, once."""
+    """A leaf's node does not show its tensor either, so the live leaves are searched, once."""
     if node is None or not node.is_leaf():
         return None
     known = _LEAVES_BY_NODE.get(_node_id(node))
     if known is None or _node_of(known) is None or _node_id(_node_of(known)) != _node_id(node):
         _LEAVES_BY_NODE.clear()
-        for item in gc.get_objects():
-            if issubclass(type(item), Tensor) and _is_tracked_leaf(item) and _node_of(item) is not None:
+        # Not every tensor: asking anything of one whose operation failed would wait for ever.
+        parameters = [item for item in gc.get_objects() if issubclass(type(item), Parameter)]
+        for item in (*parameters, *_FLAGGED.values()):
+            if _is_tracked_leaf(item) and _node_of(item) is not None:
                 _LEAVES_BY_NODE[_node_id(_node_of(item))] = item
     return _LEAVES_BY_NODE.get(_node_id(node))
 
