@@ -35,7 +35,7 @@ def append_comments(tree: Tree, edits: Edits, comments: dict[int, list[str]]) ->
             line += 1
         existing = edits.original(edits.line_start(line), edits.line_end(line))
         for text in texts:
-            if text not in existing and (line, text) not in placed:
+            if MARK not in text or (text not in existing and (line, text) not in placed):
                 placed.add((line, text))
                 edits.insert(edits.line_end(line), f"  {text}")
 

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import mindspore
 from mindspore import Parameter, Tensor, nn
 
-from pt2ms.runtime.internals import _node_id, _node_of, _store_grad, _stored_grad
+from pt2ms.runtime.internals import _node_id, _node_of, _store_grad, _stored_grad, _switch_tape
 from pt2ms.runtime.training.gradients import _differentiable, _nodes_before, _resume_tape
 
 
 def trainable(*owners: Any) -> list[Parameter]:
     """`value_and_grad` must be given the weights, which `backward` found by itself."""
+    if mindspore.get_context("mode") == mindspore.GRAPH_MODE:
+        _switch_tape(False)  # It is on if the mode was set after this file was loaded.
     weights: dict[int, Parameter] = {}
     for owner in owners:
         owner = getattr(owner, "__self__", owner)

@@ -30,7 +30,7 @@ _EXPRESSIONS: dict[type[ast.expr], tuple[str, str]] = {
     ast.YieldFrom: ("`yield from`", "return a list"),
 }
 _CELL_GENERATORS = frozenset(
-    {"parameters", "named_parameters", "get_parameters", "parameters_and_names", "cells_and_names"}
+    {"named_parameters", "get_parameters", "parameters_and_names", "cells_and_names"}
 )
 
 
