@@ -56,7 +56,7 @@ def lost_comments(result: pt2ms.FileResult) -> list[str]:
 def check(folder: Path, unchanged: bool) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, folder.name)
-        gc.set_threshold(100_000, 2, 2)  # As the command line does.
+        gc.set_threshold(1_000_000, 2, 2)  # As the command line does.
         began = time.perf_counter()
         first = pt2ms.convert_paths(folder, output=copy, jobs=2)
         seconds = time.perf_counter() - began

@@ -23,7 +23,6 @@ def test_imports_point_one_way():
 
 def test_links_between_pages_lead_somewhere():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("transforms/*.md")):
-        for link in re.findall(
-            r"\]\((?!https?:|#)([\w./-]+)(?:#[\w-]+)?\)", re.sub(r"(?s)```.*?```", "", page.read_text())
-        ):
+        prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+        for link in re.findall(r"\]\((?!https?:|#)([\w./-]+)(?:#[\w-]+)?\)", prose):
             assert (page.parent / link).exists(), f"{page}: {link}"

@@ -1,6 +1,7 @@
 """One file's syntax tree, with parents and look-ups built in a single walk."""
 
 import ast
+import symtable
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -44,6 +45,16 @@ def parse(text: str) -> ast.Module:
         lengths = [len(line) for line in text.split("\n")]
         longest = lengths.index(max(lengths)) + 1
         raise SourceError("nested too deeply for Python's parser; split the statement", longest) from None
+
+
+def check_syntax(text: str) -> None:
+    """As `parse`, but quicker, since `symtable` builds no Python objects for the tree."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            symtable.symtable(text, "<converted>", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        parse(text)  # It also refuses some code that parses, such as a misplaced `nonlocal`.
 
 
 def start(node: Any) -> Position:

@@ -69,7 +69,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 def batch_run() -> Iterator[None]:
     """For a command that reads a project: bad arguments exit with 2, and SIGTERM acts like Ctrl-C."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, 2, 2)  # Syntax trees are many small objects that live long.
+    gc.set_threshold(1_000_000, 2, 2)  # Syntax trees are many small objects that live long.
     handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

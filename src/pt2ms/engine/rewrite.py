@@ -13,7 +13,7 @@ import libcst as cst
 from pt2ms.analysis.facts import Facts
 from pt2ms.analysis.index import ProjectIndex
 from pt2ms.analysis.libraries import SUPPORT
-from pt2ms.analysis.tree import last_name, parse
+from pt2ms.analysis.tree import check_syntax, last_name, parse
 from pt2ms.engine import fragments, marks
 from pt2ms.engine.codemod import Rewrite, Rule
 from pt2ms.engine.draft import Draft
@@ -111,6 +111,6 @@ def _transform(code: str, options: Options) -> str:
 
 def _check(code: str) -> None:
     try:
-        parse(code)
+        check_syntax(code)
     except SourceError as error:
         raise SourceError(f"internal error: the converted code would not parse ({error})") from None
