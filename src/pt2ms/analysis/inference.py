@@ -59,9 +59,12 @@ class Definition(NamedTuple):
     position: Position
 
 
-@lru_cache(maxsize=24)
 def _names_of(path: str, index: ProjectIndex, table: Table) -> Names:
     return Names(path, tree_of(path, index.modules.summaries[path].text), index, table)
+
+
+# Only files that others ask about are kept, or those being converted would push them out.
+_kept_names_of = lru_cache(maxsize=32)(_names_of)
 
 
 class Inference:
@@ -69,7 +72,7 @@ class Inference:
 
     def __init__(self, path: str, index: ProjectIndex, table: Table, distance: int = 0) -> None:
         self.path, self.index, self.table, self.distance = path, index, table, distance
-        self.names = _names_of(path, index, table)
+        self.names = (_kept_names_of if distance else _names_of)(path, index, table)
         self.tree, self.scopes = self.names.tree, self.names.scopes
         self.memo = Memo(_DEEPEST_ELSEWHERE if distance else _DEEPEST_HERE)
 
