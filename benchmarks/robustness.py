@@ -7,6 +7,7 @@ nothing. With --unchanged, the first run must change nothing either.
 """
 
 import argparse
+import ast
 import collections
 import gc
 import io
@@ -53,6 +54,14 @@ def lost_comments(result: pt2ms.FileResult) -> list[str]:
     ]
 
 
+def is_python(path: Path) -> bool:
+    try:
+        ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):
+        return False
+    return True
+
+
 def check(folder: Path, unchanged: bool) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, folder.name)
@@ -62,8 +71,7 @@ def check(folder: Path, unchanged: bool) -> int:
         seconds = time.perf_counter() - began
         first.write()
         changed = [result for result in first.files if result.code != result.original]
-        # A file that Python itself refuses is rightly refused.
-        refused = [failure for failure in first.failures if failure.message.startswith("cannot")]
+        refused = [failure for failure in first.failures if not is_python(failure.path)]
         faults = [f"failed: {failure}" for failure in first.failures if failure not in refused]
         faults += [f"changed: {result.path}" for result in changed if unchanged]
         for result in changed:

@@ -53,6 +53,10 @@ def body(source):
         ("m = nn.ModuleList(modules=[a])\n", "m = nn.CellList([a])\n"),
         ("m = nn.ModuleList(None)\n", "m = nn.CellList()\n"),
         ("list = 1\nm = nn.ModuleList(a)\n", "list = 1\nm = nn.CellList(builtins.list(a))\n"),
+        (
+            'def f(a: Literal["torch"], b: "torch.fx.Node"): pass\n',
+            'def f(a: Literal["torch"], b: "object"): pass\n',
+        ),
         ("def f(torch):\n    return torch.cat(a)\n", "def f(torch):\n    return torch.cat(a)\n"),
     ],
 )

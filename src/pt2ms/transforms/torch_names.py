@@ -180,6 +180,13 @@ def _plan_package(site: Site[ast.expr], package: str) -> None:
     site.later(node, lambda inner: inner.expression(namespace_value(inner, package)))
 
 
+def _is_data(facts: Facts, string: ast.AST) -> bool:
+    """In `Literal["torch"]`, or among a call's arguments, a string names no type."""
+    holder = facts.tree.enclosing(string, ast.Subscript)
+    is_value = holder is not None and last_name(holder.value) in ("Literal", "Annotated")
+    return is_value or facts.tree.enclosing(string, ast.Call) is not None
+
+
 @codemod.on(ast.arg, ast.AnnAssign, ast.FunctionDef)
 def rewrite_quoted_annotation(site: Site[ast.arg | ast.AnnAssign | ast.FunctionDef]) -> None:
     annotation = getattr(site.node, "annotation", None) or getattr(site.node, "returns", None)
@@ -188,7 +195,7 @@ def rewrite_quoted_annotation(site: Site[ast.arg | ast.AnnAssign | ast.FunctionD
 
     def converted(match: re.Match[str]) -> str:
         name = site.facts.names.at_top_level(match.group().split("."))
-        if root_of(name) not in FRAMEWORK:
+        if not needs_torch(name):
             return match.group()
         row = site.facts.table.get(name)
         known = {**dict.fromkeys(MODULE_BASES, "nn.Cell"), MODULE_LIST: "nn.CellList"}.get(name)
@@ -196,7 +203,7 @@ def rewrite_quoted_annotation(site: Site[ast.arg | ast.AnnAssign | ast.FunctionD
         return site.code(template) if template else "object"
 
     for node in ast.walk(annotation):
-        if string_of(node) and not site.draft.edits.covers(site.draft.edits.span(node)[0]):
+        if string_of(node) and not _is_data(site.facts, node):
             text = site.draft.text(node)
             if (new := _DOTTED.sub(converted, text)) != text:
                 site.replace(node, cst.parse_expression(f"({new})").with_changes(lpar=(), rpar=()))
