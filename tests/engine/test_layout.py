@@ -57,6 +57,10 @@ def body(source):
             'def f(a: Literal["torch"], b: "torch.fx.Node"): pass\n',
             'def f(a: Literal["torch"], b: "object"): pass\n',
         ),
+        (
+            'A = list["torch.Tensor"]; b = c["torch.Tensor"]\n',
+            'A = list["mindspore.Tensor"]; b = c["torch.Tensor"]\n',
+        ),
         ("def f(torch):\n    return torch.cat(a)\n", "def f(torch):\n    return torch.cat(a)\n"),
     ],
 )

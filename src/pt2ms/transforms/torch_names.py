@@ -12,6 +12,7 @@ from pt2ms.analysis.kinds import Tag
 from pt2ms.analysis.libraries import FRAMEWORK, needs_torch, root_of
 from pt2ms.analysis.tree import is_none, last_name, string_of
 from pt2ms.engine.codemod import TORCH_CODE, Codemod, Replacement
+from pt2ms.engine.fragments import parse_expression
 from pt2ms.engine.site import Site
 from pt2ms.mappings.forms import parse_form
 from pt2ms.mappings.row import Role, Row
@@ -26,6 +27,7 @@ codemod = Codemod(
 
 _DOTTED = re.compile(r"[A-Za-z_][\w.]*")
 _LAYER_MODULES = re.compile(r"torch\.nn\.modules(\.[a-z]+)?")
+_GENERICS_FROM = ("builtins", "collections", "typing", "typing_extensions")
 _RECEIVERS = {"torch.Tensor": "Tensor", **dict.fromkeys(MODULE_BASES, "Module")}
 
 
@@ -180,19 +182,27 @@ def _plan_package(site: Site[ast.expr], package: str) -> None:
     site.later(node, lambda inner: inner.expression(namespace_value(inner, package)))
 
 
-def _is_data(facts: Facts, string: ast.AST) -> bool:
-    """In `Literal["torch"]`, or among a call's arguments, a string names no type."""
-    holder = facts.tree.enclosing(string, ast.Subscript)
-    is_value = holder is not None and last_name(holder.value) in ("Literal", "Annotated")
-    return is_value or facts.tree.enclosing(string, ast.Call) is not None
+@codemod.on(ast.Module, early=True)
+def plan_quoted_types(site: Site[ast.Module]) -> None:
+    for node in site.facts.tree.all(ast.Constant):
+        if type(node.value) is str and _is_quoted_type(site.facts, node):
+            site.later(node, rewrite_quoted_type)
 
 
-@codemod.on(ast.arg, ast.AnnAssign, ast.FunctionDef)
-def rewrite_quoted_annotation(site: Site[ast.arg | ast.AnnAssign | ast.FunctionDef]) -> None:
-    annotation = getattr(site.node, "annotation", None) or getattr(site.node, "returns", None)
-    if annotation is None or not {"'", '"'} & set(site.draft.text(annotation)):
-        return
+def _is_quoted_type(facts: Facts, string: ast.AST) -> bool:
+    """In an annotation or an alias such as `Union["torch.Tensor", list]`, but not in `Literal["torch"]`."""
+    holder = facts.tree.parent[string]
+    while isinstance(holder, ast.Tuple | ast.List):
+        holder = facts.tree.parent[holder]
+    if isinstance(holder, ast.Subscript):
+        generic = facts.qualified(holder.value)
+        return root_of(generic) in _GENERICS_FROM and not generic.endswith(("Literal", "Annotated"))
+    return isinstance(
+        holder, ast.arg | ast.AnnAssign | ast.FunctionDef | ast.BinOp
+    ) and facts.tree.in_annotation(string)
 
+
+def rewrite_quoted_type(site: Site[ast.Constant]) -> cst.BaseExpression | None:
     def converted(match: re.Match[str]) -> str:
         name = site.facts.names.at_top_level(match.group().split("."))
         if not needs_torch(name):
@@ -202,8 +212,5 @@ def rewrite_quoted_annotation(site: Site[ast.arg | ast.AnnAssign | ast.FunctionD
         template = known or (row and (row.plain or (row.helper and f"ms_compat.{row.helper}")))
         return site.code(template) if template else "object"
 
-    for node in ast.walk(annotation):
-        if string_of(node) and not _is_data(site.facts, node):
-            text = site.draft.text(node)
-            if (new := _DOTTED.sub(converted, text)) != text:
-                site.replace(node, cst.parse_expression(f"({new})").with_changes(lpar=(), rpar=()))
+    text = site.draft.text(site.node)
+    return parse_expression(new) if (new := _DOTTED.sub(converted, text)) != text else None
