@@ -9,10 +9,12 @@ nothing. With --unchanged, the first run must change nothing either.
 import argparse
 import ast
 import collections
+import contextlib
 import gc
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,13 +22,7 @@ import time
 import tokenize
 from pathlib import Path
 
-import torch
-
 import pt2ms
-
-TORCH_NAMES = {
-    name for module in (torch, torch.nn, torch.nn.functional, torch.nn.init) for name in dir(module)
-}
 
 
 def comments(code: str) -> list[str]:
@@ -42,9 +38,18 @@ def undefined_names(folder: Path, rules: str = "F821") -> set[tuple[str, str]]:
 
 
 def newly_undefined(folder: Path, copy: Path) -> list[tuple[str, str]]:
-    """A star import hides names that were undefined all along; those that PyTorch has do count."""
-    hidden = {pair for pair in undefined_names(folder, "F405") if pair[1] not in TORCH_NAMES}
-    return sorted(undefined_names(copy) - undefined_names(folder) - hidden)
+    """A star import hides names that were undefined all along; those that it did provide count."""
+    new = undefined_names(copy) - undefined_names(folder)
+    hidden = new & undefined_names(folder, "F405")
+    return sorted(new - {(file, name) for file, name in hidden if name not in starred_names(folder / file)})
+
+
+def starred_names(path: Path) -> dict[str, object]:
+    names: dict[str, object] = {}
+    for package in re.findall(r"from (torch(?:\.[\w.]+)?) import \*", path.read_text()):
+        with contextlib.suppress(ImportError):
+            exec(f"from {package} import *", names)
+    return names
 
 
 def lost_comments(result: pt2ms.FileResult) -> list[str]:

@@ -106,6 +106,19 @@ def make():
             return x * (2 if self.training else 1)
     return Inner()
 result = make()(x)
+# a base whose name is bound more than once
+Module = nn = None
+from torch import nn
+from torch.nn import Module
+class First(nn.Module):
+    def forward(self, x):
+        return x + 1
+class Second(Module):
+    def forward(self, x):
+        return x + 2
+class Module:
+    pass
+result = First()(x), Second()(x)
 # a class on one line, and a dataclass
 class Same(nn.Module): forward = lambda self, x: x * (2 if self.training else 1)
 @dataclasses.dataclass(unsafe_hash=True)

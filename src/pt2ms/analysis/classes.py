@@ -68,7 +68,8 @@ class Classes:
         if earlier and len(parts) == 1:
             return max(earlier)
         target = modules.resolve(ref.path, parts)
-        if target == Symbol(ref.path, self.summaries[ref].name):  # class Linear(Linear), after an import
+        # A class further down, or this very one as in `class Linear(Linear)`, hides an import only later.
+        if target == Symbol(ref.path, parts[0]) and target in self._named:
             imports = [item for item in modules.summaries[ref.path].imports if item.name == parts[0]]
             target = modules.imported(ref.path, imports[-1]) if imports else None
         if target is None:

@@ -112,6 +112,9 @@ def _read_top_level(block: list[ast.stmt], summary: FileSummary, certain: bool) 
         match statement:
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 define(name, None)
+            case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+                for alias in (alias for alias in aliases if alias.name != "*"):
+                    define(bound_name(alias), import_of(statement, alias))
             case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
                 summary.exported = list(filter(None, map(string_of, items)))
             case ast.AugAssign(ast.Name("__all__")):
