@@ -119,6 +119,13 @@ class Second(Module):
 class Module:
     pass
 result = First()(x), Second()(x)
+# a class body that rebinds an imported name
+from torch import device, sigmoid
+class Holder:
+    sigmoid = staticmethod(sigmoid)
+    def device(self) -> device:
+        return "mine"
+result = Holder.sigmoid(x), Holder().device()
 # a class on one line, and a dataclass
 class Same(nn.Module): forward = lambda self, x: x * (2 if self.training else 1)
 @dataclasses.dataclass(unsafe_hash=True)

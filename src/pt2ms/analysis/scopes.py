@@ -89,10 +89,12 @@ class Scopes:
         for variable in found.values():
             variable.bindings.sort(key=self._effective)
             variable.positions = [self._effective(binding) for binding in variable.bindings]
-        for name in names if found else ():
-            if type(name.ctx) is not ast.Store and (
-                seen := self._visible(found, self.scope_of(name), identifier)
-            ):
+        for name in (name for name in names if found and type(name.ctx) is not ast.Store):
+            seen = self._visible(found, self.scope_of(name), identifier)
+            # Until a class body binds a name, it sees the one outside: `relu = relu`.
+            if seen and type(seen.scope) is ast.ClassDef and start(name) < seen.positions[0]:
+                seen = self._visible(found, self.scope_of(seen.scope), identifier)
+            if seen:
                 seen.loads.append(name)
                 self._variable_of[name] = seen
         return found
