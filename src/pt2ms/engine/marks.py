@@ -35,7 +35,8 @@ def append_comments(tree: Tree, edits: Edits, comments: dict[int, list[str]]) ->
             line += 1
         existing = edits.original(edits.line_start(line), edits.line_end(line))
         for text in texts:
-            if MARK not in text or (text not in existing and (line, text) not in placed):
+            is_users = "pt2ms" not in text  # Ours stand once; the user's as often as they did.
+            if is_users or (text not in existing and (line, text) not in placed):
                 placed.add((line, text))
                 edits.insert(edits.line_end(line), f"  {text}")
 
